@@ -1,0 +1,10 @@
+package dev.baler.event;
+
+/** Takes what a body was split into, in order. The bytes are only valid during the call. */
+public interface EventSink {
+  /** One valid JSON object in UTF-8, within the limits and without its dropped fields. */
+  void event(byte[] bytes, int offset, int length);
+
+  /** Input that is no event, with the line of the body on which it began. */
+  void rejected(Rejection rejection, int line, byte[] bytes, int offset, int length);
+}

@@ -1,0 +1,63 @@
+package dev.baler.pipeline;
+
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One stream at one moment. Counts run from the start of this process.
+ *
+ * @param storeRequests by the name of the operation
+ * @param warnings advice for whoever runs the stream
+ */
+public record StreamState(
+    Events events,
+    Files files,
+    List<Column> columns,
+    Values values,
+    long commitFailures,
+    Map<String, Long> storeRequests,
+    @Nullable Failure lastError,
+    List<String> warnings) {
+
+  /**
+   * The stream's events.
+   *
+   * @param rejected by the reason's code
+   * @param repeats dropped because their idempotency key had been seen
+   * @param forgottenKeys idempotency keys dropped early, at the limit
+   */
+  public record Events(
+      long accepted,
+      long waiting,
+      long written,
+      Map<String, Long> rejected,
+      long repeats,
+      long forgottenKeys,
+      Duration oldestWaiting) {}
+
+  /**
+   * The table's files, which leaves out those of rejected records.
+   *
+   * @param byTrigger how many closed for each reason
+   * @param recent the latest few, newest first
+   */
+  public record Files(long count, long bytes, Map<String, Long> byTrigger, List<File> recent) {}
+
+  public record File(String key, long sizeBytes, long rows, String trigger, Instant published) {}
+
+  /** A published column: the JSON Pointer of its field, its name in the files, and its type. */
+  public record Column(String path, String name, String type) {}
+
+  /** Values that missed their own column, by the JSON Pointer of their field; and bad times. */
+  public record Values(Map<String, Long> siblings, Map<String, Long> rescued, long badTimes) {}
+
+  /**
+   * What last went wrong.
+   *
+   * @param ongoing whether it still holds the stream up
+   */
+  public record Failure(String message, Instant at, boolean ongoing) {}
+}

@@ -1,0 +1,29 @@
+package dev.baler.settings;
+
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How one stream's events become files.
+ *
+ * @param location the table's folder, if it is not the usual one under the destination
+ */
+public record StreamSettings(
+    @Nullable Location location,
+    FileSettings files,
+    InputSettings input,
+    TimeSettings time,
+    PartitionSettings partitions,
+    ColumnSettings columns) {
+  public static final StreamSettings DEFAULT =
+      new StreamSettings(
+          null,
+          FileSettings.DEFAULT,
+          InputSettings.DEFAULT,
+          TimeSettings.DEFAULT,
+          PartitionSettings.DEFAULT,
+          ColumnSettings.DEFAULT);
+
+  /** What a stream may be called. */
+  public static final Pattern NAME = Pattern.compile("[A-Za-z0-9][A-Za-z0-9_.-]{0,199}");
+}
