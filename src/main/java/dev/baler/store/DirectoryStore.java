@@ -1,0 +1,278 @@
+package dev.baler.store;
+
+import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
+import static java.nio.file.StandardOpenOption.CREATE_NEW;
+
+import dev.baler.settings.Location;
+import java.io.IOException;
+import java.nio.file.DirectoryIteratorException;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.nio.file.attribute.FileTime;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A folder on a POSIX file system.
+ *
+ * <p>Every file is written and synced in the staging folder first, so none is ever seen in part. It
+ * then gets its name by a hard link, which fails if the name is taken, or by a rename under a
+ * {@link PathLock}. A version is a digest of the content.
+ */
+final class DirectoryStore implements Store {
+  private final Location location;
+  private final Path root;
+  private final Path staging;
+
+  DirectoryStore(Location root, Location staging) {
+    this.location = root;
+    this.root = Path.of(root.path());
+    this.staging = Path.of(staging.path());
+  }
+
+  @Override
+  public Location location() {
+    return location;
+  }
+
+  @Override
+  public Optional<Stored> read(String key) {
+    return Disk.attempt(
+        "read " + location.resolve(key),
+        () -> {
+          Path file = path(key);
+          Optional<Stored> stored = load(file);
+          if (stored.isPresent()) {
+            // Its writer may have died before syncing, and the caller is about to rely on it.
+            Disk.syncIfPresent(Disk.parent(file));
+          }
+          return stored;
+        });
+  }
+
+  @Override
+  public Optional<String> swap(String key, @Nullable String expectedVersion, byte[] content) {
+    return Disk.attempt(
+        "write " + location.resolve(key),
+        () -> {
+          Path file = path(key);
+          Disk.makeFolder(staging);
+          Path draft = staging.resolve(Names.newStaged());
+          try {
+            Disk.sync(Files.write(draft, content, CREATE_NEW));
+            boolean written =
+                expectedVersion == null ? link(file, draft) : replace(file, expectedVersion, draft);
+            syncFoldersAbove(file);
+            return written ? Optional.of(version(content)) : Optional.empty();
+          } finally {
+            Files.deleteIfExists(draft);
+          }
+        });
+  }
+
+  private static boolean link(Path file, Path draft) throws IOException {
+    Disk.makeFolder(Disk.parent(file));
+    return Disk.link(file, draft);
+  }
+
+  private static boolean replace(Path file, String expectedVersion, Path draft) throws IOException {
+    return attributes(file).isPresent()
+        && PathLock.holding(
+            file,
+            () -> {
+              if (load(file).filter(now -> now.version().equals(expectedVersion)).isEmpty()) {
+                return false;
+              }
+              Files.move(draft, file, ATOMIC_MOVE);
+              return true;
+            });
+  }
+
+  @Override
+  public OptionalLong size(String key) {
+    return Disk.attempt("read " + location.resolve(key), () -> attributes(path(key)))
+        .filter(BasicFileAttributes::isRegularFile)
+        .map(found -> OptionalLong.of(found.size()))
+        .orElse(OptionalLong.empty());
+  }
+
+  @Override
+  public void delete(String key) {
+    Disk.attempt(
+        "delete " + location.resolve(key),
+        () -> {
+          Path file = path(key);
+          if (attributes(file).filter(BasicFileAttributes::isRegularFile).isPresent()) {
+            if (key.endsWith(".parquet")) {
+              // Never swapped, and a crash must leave no lock file in a table.
+              Files.deleteIfExists(file);
+            } else {
+              PathLock.holding(file, () -> Files.deleteIfExists(file));
+            }
+          }
+          Disk.syncIfPresent(Disk.parent(file));
+          return key;
+        });
+  }
+
+  @Override
+  public List<Listed> list(String folder) {
+    String prefix = Names.prefixOf(folder);
+    return Disk.attempt(
+        "list " + location.resolve(folder),
+        () -> {
+          List<Listed> found = new ArrayList<>();
+          Path start = root.resolve(prefix);
+          if (prefix.isEmpty() || !Files.isRegularFile(start)) {
+            collect(start, prefix, found);
+          }
+          found.sort(Comparator.comparing(Listed::key));
+          return found;
+        });
+  }
+
+  /** Does not follow links to folders, which could lead out of the root or round in a circle. */
+  private static void collect(Path folder, String prefix, List<Listed> found) throws IOException {
+    for (Path child : children(folder)) {
+      String key = prefix + child.getFileName();
+      if (Files.isDirectory(child, LinkOption.NOFOLLOW_LINKS)) {
+        collect(child, key + "/", found);
+      } else if (!Names.isHidden(key)) {
+        attributes(child)
+            .filter(BasicFileAttributes::isRegularFile)
+            .ifPresent(file -> found.add(new Listed(key, file.size(), modified(file))));
+      }
+    }
+  }
+
+  @Override
+  public Staged stage(String key, Path file) {
+    return Disk.attempt(
+        "stage " + location.resolve(key),
+        () -> {
+          path(key); // a name that cannot be published must fail before it is committed
+          Disk.makeFolder(staging);
+          String handle = Names.newStaged();
+          Path hidden = staging.resolve(handle);
+          try {
+            Disk.linkOrCopy(file, hidden);
+            Files.setLastModifiedTime(hidden, FileTime.from(Instant.now())); // for the sweep
+            Disk.sync(hidden);
+            Disk.sync(staging);
+            return new Staged(key, Files.size(hidden), handle);
+          } catch (IOException e) {
+            Files.deleteIfExists(hidden);
+            throw e;
+          }
+        });
+  }
+
+  @Override
+  public void publish(Staged staged) {
+    Disk.attempt(
+        "publish " + location.resolve(staged.key()),
+        () -> {
+          Path file = path(staged.key());
+          Path hidden = hidden(staged);
+          try {
+            if (attributes(hidden).isPresent()) {
+              link(file, hidden);
+            }
+          } catch (NoSuchFileException gone) {
+            // Published or swept meanwhile.
+          }
+          // Whoever made the link may have died before syncing it.
+          syncFoldersAbove(file);
+          return remove(hidden);
+        });
+  }
+
+  @Override
+  public void discard(Staged staged) {
+    Disk.attempt("discard " + location.resolve(staged.key()), () -> remove(hidden(staged)));
+  }
+
+  @Override
+  public void sweep(Instant cutoff) {
+    Disk.attempt(
+        "sweep " + staging,
+        () -> {
+          for (Path child : children(staging)) {
+            if (Names.isStaged(child.toString())
+                && attributes(child).filter(file -> modified(file).isBefore(cutoff)).isPresent()) {
+              remove(child);
+            }
+          }
+          return cutoff;
+        });
+  }
+
+  private boolean remove(Path hidden) throws IOException {
+    boolean removed = Files.deleteIfExists(hidden);
+    Disk.syncIfPresent(staging);
+    return removed;
+  }
+
+  /** All of them up to the root: another writer may have made one and not synced it yet. */
+  private void syncFoldersAbove(Path file) throws IOException {
+    for (Path up = file.getParent(); up != null && up.startsWith(root); up = up.getParent()) {
+      Disk.syncIfPresent(up);
+    }
+  }
+
+  private Path path(String key) {
+    return root.resolve(Names.checked(key));
+  }
+
+  private Path hidden(Staged staged) {
+    return staging.resolve(Names.checked(Names.checkedStaged(staged.handle())));
+  }
+
+  private static Optional<Stored> load(Path file) throws IOException {
+    try {
+      byte[] content = Files.readAllBytes(file);
+      return Optional.of(new Stored(content, version(content)));
+    } catch (NoSuchFileException absent) {
+      return Optional.empty();
+    }
+  }
+
+  /** Unlike {@link Files#exists}, does not take a failure for an absence. */
+  private static Optional<BasicFileAttributes> attributes(Path file) throws IOException {
+    try {
+      return Optional.of(Files.readAttributes(file, BasicFileAttributes.class));
+    } catch (NoSuchFileException absent) {
+      return Optional.empty();
+    }
+  }
+
+  private static List<Path> children(Path folder) throws IOException {
+    List<Path> children = new ArrayList<>();
+    try (DirectoryStream<Path> entries = Files.newDirectoryStream(folder)) {
+      entries.forEach(children::add);
+    } catch (NoSuchFileException absent) {
+      return List.of();
+    } catch (DirectoryIteratorException e) {
+      throw e.getCause();
+    }
+    return children;
+  }
+
+  private static Instant modified(BasicFileAttributes file) {
+    return file.lastModifiedTime().toInstant();
+  }
+
+  private static String version(byte[] content) {
+    return HexFormat.of().formatHex(Digests.of("SHA-256").digest(content));
+  }
+}

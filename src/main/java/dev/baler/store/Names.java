@@ -1,0 +1,68 @@
+package dev.baler.store;
+
+import java.util.UUID;
+import java.util.regex.Pattern;
+
+/** The rules for keys, and the names by which Baler knows its own files. */
+final class Names {
+  /** The leading dot hides a file from Hive, Spark and Trino; the ending, from any glob. */
+  private static final String HIDDEN = ".baler-";
+
+  private static final Pattern STAGED = Pattern.compile("\\.baler-[0-9a-f-]{36}\\.staged");
+  private static final Pattern DATA_FILE = Pattern.compile("baler-[^/]+\\.[^/.]+");
+
+  private Names() {}
+
+  /** Returns {@code key}, having checked that it names something below a store's root. */
+  static String checked(String key) {
+    for (String segment : key.split("/", -1)) {
+      if (segment.isEmpty()
+          || segment.equals(".")
+          || segment.equals("..")
+          || segment.indexOf('\0') >= 0) {
+        throw new IllegalArgumentException("'" + key + "' is not a key below the store's root");
+      }
+    }
+    return key;
+  }
+
+  /** What the keys below {@code folder} start with. */
+  static String prefixOf(String folder) {
+    if (folder.isEmpty()) {
+      return "";
+    }
+    return checked(folder.endsWith("/") ? folder.substring(0, folder.length() - 1) : folder) + "/";
+  }
+
+  static String newStaged() {
+    return HIDDEN + UUID.randomUUID() + ".staged";
+  }
+
+  static String lockOf(String fileName) {
+    return HIDDEN + fileName + ".lock";
+  }
+
+  static boolean isStaged(String path) {
+    return STAGED.matcher(lastSegment(path)).matches();
+  }
+
+  /** Returns a handle, having checked it: it comes from a manifest, and names a file to delete. */
+  static String checkedStaged(String handle) {
+    if (!isStaged(handle)) {
+      throw new IllegalArgumentException("'" + handle + "' does not name a staged file");
+    }
+    return handle;
+  }
+
+  static boolean isHidden(String path) {
+    return lastSegment(path).startsWith(HIDDEN);
+  }
+
+  static boolean isDataFile(String path) {
+    return DATA_FILE.matcher(lastSegment(path)).matches();
+  }
+
+  private static String lastSegment(String path) {
+    return path.substring(path.lastIndexOf('/') + 1);
+  }
+}
