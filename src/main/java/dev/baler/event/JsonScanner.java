@@ -1,0 +1,314 @@
+package dev.baler.event;
+
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Checks one JSON value against RFC 8259, in one pass, without recursion or garbage.
+ *
+ * <p>Broken syntax ends a scan. Bad UTF-8 and too much nesting are noted and the scan goes on,
+ * since the value's end is still certain and its neighbours may be good.
+ */
+final class JsonScanner {
+  /** What a scan returns when the syntax is broken. */
+  static final int BROKEN = -1;
+
+  private static final long[] NO_TOKENS = {};
+  private static final VarHandle LONGS =
+      MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
+  private static final long ONES = 0x0101010101010101L;
+  private static final long HIGH_BITS = 0x8080808080808080L;
+  private static final int USUAL_LEVEL_WORDS = 16;
+
+  private final int maxNesting;
+
+  /** One bit for each open container, set for an object. */
+  private long[] levels = new long[USUAL_LEVEL_WORDS];
+
+  private int tokenCount;
+  private int scalarKind;
+  private @Nullable Flaw flaw;
+  private int flawOffset;
+
+  JsonScanner(int maxNesting) {
+    this.maxNesting = maxNesting;
+  }
+
+  /** What was wrong with the last value: broken syntax, or else the first other flaw. */
+  @Nullable Flaw flaw() {
+    return flaw;
+  }
+
+  int flawOffset() {
+    return flawOffset;
+  }
+
+  /** How many tokens the last value has, whether or not they were recorded. */
+  int tokenCount() {
+    return tokenCount;
+  }
+
+  /** Returns the end of the value that starts at or after {@code from}, or {@link #BROKEN}. */
+  int scan(byte[] in, int from, int limit) {
+    return scan(in, from, limit, NO_TOKENS);
+  }
+
+  /** Also records the tokens. They mean nothing unless {@link #tokenCount} of them fitted. */
+  int scan(byte[] in, int from, int limit, long[] tokens) {
+    flaw = null;
+    int end = value(in, from, limit, tokens);
+    if (levels.length > USUAL_LEVEL_WORDS) {
+      levels = new long[USUAL_LEVEL_WORDS];
+    }
+    return end;
+  }
+
+  /**
+   * One loop, so that its state stays in registers. Each turn reads a key if one is due, then a
+   * scalar or an opening bracket, then any closing brackets and a comma. While a container is open,
+   * its token's extent links to its parent.
+   */
+  private int value(byte[] in, int from, int limit, long[] tokens) {
+    int at = from;
+    int count = 0;
+    int depth = 0;
+    int parent = 0;
+    boolean inObject = false;
+    while (true) {
+      at = skipSpace(in, at, limit);
+      if (inObject) {
+        if (at >= limit || in[at] != '"') {
+          return broken(Flaw.KEY, at);
+        }
+        int end = string(in, at + 1, limit);
+        if (end < 0) {
+          return BROKEN;
+        }
+        if (count < tokens.length) {
+          tokens[count] = Token.of(at, end - at, scalarKind);
+        }
+        count++;
+        at = skipSpace(in, end, limit);
+        if (at >= limit || in[at] != ':') {
+          return broken(Flaw.COLON, at);
+        }
+        at = skipSpace(in, at + 1, limit);
+      }
+      if (at >= limit) {
+        return broken(Flaw.VALUE, at);
+      }
+      byte first = in[at];
+      if (first == '{' || first == '[') {
+        inObject = first == '{';
+        open(depth++, inObject, at);
+        if (count < tokens.length) {
+          tokens[count] = Token.of(at, parent, inObject ? Tape.OBJECT : Tape.ARRAY);
+        }
+        parent = count++;
+        at = skipSpace(in, at + 1, limit);
+        if (at >= limit || in[at] != (inObject ? '}' : ']')) {
+          continue;
+        }
+      } else {
+        int end = first == '"' ? string(in, at + 1, limit) : unquoted(in, at, limit);
+        if (end < 0) {
+          return BROKEN;
+        }
+        if (count < tokens.length) {
+          tokens[count] = Token.of(at, end - at, scalarKind);
+        }
+        count++;
+        at = end;
+      }
+      while (true) {
+        if (depth == 0) {
+          tokenCount = count;
+          return at;
+        }
+        at = skipSpace(in, at, limit);
+        int next = at < limit ? in[at] : 0;
+        if (next == ',') {
+          at++;
+          break;
+        }
+        if (next != (inObject ? '}' : ']')) {
+          return broken(inObject ? Flaw.OBJECT_END : Flaw.ARRAY_END, at);
+        }
+        at++;
+        if (count <= tokens.length) {
+          long container = tokens[parent];
+          tokens[parent] = Token.of(Token.start(container), count, Token.kind(container));
+          parent = Token.extent(container);
+        }
+        depth--;
+        inObject = depth > 0 && (levels[(depth - 1) >>> 6] >>> (depth - 1) & 1) != 0;
+      }
+    }
+  }
+
+  private void open(int level, boolean object, int at) {
+    if (level == maxNesting) {
+      note(Flaw.TOO_DEEP, at);
+    }
+    int word = level >>> 6;
+    if (word == levels.length) {
+      levels = Arrays.copyOf(levels, word * 2);
+    }
+    long bit = 1L << level;
+    levels[word] = object ? levels[word] | bit : levels[word] & ~bit;
+  }
+
+  static int skipSpace(byte[] in, int from, int limit) {
+    int at = from;
+    while (at < limit && isSpace(in[at])) {
+      at++;
+    }
+    return at;
+  }
+
+  static boolean isSpace(byte b) {
+    return b <= ' ' && (b == ' ' || b == '\n' || b == '\r' || b == '\t');
+  }
+
+  /** From just inside the opening quote to just past the closing one. */
+  private int string(byte[] in, int from, int limit) {
+    scalarKind = Tape.STRING;
+    int at = plainRun(in, from, limit);
+    return at < limit && in[at] == '"' ? at + 1 : restOfString(in, at, limit);
+  }
+
+  /** Finds the first quote, backslash, control character or byte beyond ASCII, eight at a time. */
+  private static int plainRun(byte[] in, int from, int limit) {
+    int at = from;
+    while (at <= limit - Long.BYTES) {
+      long word = (long) LONGS.get(in, at);
+      // Flipping bit 1 moves the quote next to the control characters, so one test finds both.
+      long quoteOrControl = (word ^ (ONES * 2)) - ONES * 0x21;
+      long backslash = (word ^ (ONES * '\\')) - ONES;
+      long found = (quoteOrControl | backslash | word) & HIGH_BITS;
+      if (found != 0) {
+        return at + (Long.numberOfTrailingZeros(found) >>> 3);
+      }
+      at += Long.BYTES;
+    }
+    while (at < limit && in[at] >= ' ' && in[at] != '"' && in[at] != '\\') {
+      at++;
+    }
+    return at;
+  }
+
+  private int restOfString(byte[] in, int from, int limit) {
+    int at = from;
+    while (at < limit) {
+      byte b = in[at];
+      if (b == '"') {
+        return at + 1;
+      } else if (b == '\\') {
+        scalarKind = Tape.STRING | Token.ESCAPED;
+        at = escape(in, at, limit);
+        if (at < 0) {
+          return BROKEN;
+        }
+      } else if (b < 0) {
+        int length = JsonStrings.sequenceLength(in, at, limit);
+        if (length == 0) {
+          note(Flaw.UTF8, at);
+        }
+        at += Math.max(length, 1);
+      } else if (b < ' ') {
+        break;
+      } else {
+        at = plainRun(in, at, limit);
+      }
+    }
+    return broken(Flaw.STRING_END, at);
+  }
+
+  private int escape(byte[] in, int at, int limit) {
+    int letter = at + 1 < limit ? in[at + 1] : 0;
+    if (letter != 'u') {
+      return JsonStrings.escaped(letter) < 0 ? broken(Flaw.ESCAPE, at + 1) : at + 2;
+    }
+    int unit = JsonStrings.unitAt(in, at, limit);
+    if (unit < 0) {
+      return broken(Flaw.HEX_DIGIT, at + 2);
+    }
+    if (JsonStrings.isPair(unit, in, at + 6, limit)) {
+      return at + 12;
+    }
+    if (Character.isSurrogate((char) unit)) {
+      note(Flaw.LONE_SURROGATE, at);
+    }
+    return at + 6;
+  }
+
+  private int unquoted(byte[] in, int at, int limit) {
+    return switch (in[at]) {
+      case 't' -> literal(in, at, limit, "true", Tape.TRUE);
+      case 'f' -> literal(in, at, limit, "false", Tape.FALSE);
+      case 'n' -> literal(in, at, limit, "null", Tape.NULL);
+      default -> number(in, at, limit);
+    };
+  }
+
+  private int literal(byte[] in, int at, int limit, String word, int kind) {
+    for (int i = 1; i < word.length(); i++) {
+      if (at + i >= limit || in[at + i] != word.charAt(i)) {
+        return broken(Flaw.VALUE, at);
+      }
+    }
+    scalarKind = kind;
+    return at + word.length();
+  }
+
+  private int number(byte[] in, int from, int limit) {
+    int first = in[from] == '-' ? from + 1 : from;
+    int at = skipDigits(in, first, limit);
+    if (at == first) {
+      return broken(first == from ? Flaw.VALUE : Flaw.DIGIT, at);
+    }
+    if (in[first] == '0' && at > first + 1) {
+      return broken(Flaw.LEADING_ZERO, first);
+    }
+    scalarKind = Tape.INTEGER;
+    if (at < limit && in[at] == '.') {
+      at = fractionDigits(in, at + 1, limit);
+    }
+    if (at >= 0 && at < limit && (in[at] | 0x20) == 'e') {
+      boolean signed = at + 1 < limit && (in[at + 1] == '+' || in[at + 1] == '-');
+      at = fractionDigits(in, at + (signed ? 2 : 1), limit);
+    }
+    return at;
+  }
+
+  private int fractionDigits(byte[] in, int from, int limit) {
+    scalarKind = Tape.FRACTION;
+    int at = skipDigits(in, from, limit);
+    return at == from ? broken(Flaw.DIGIT, at) : at;
+  }
+
+  static int skipDigits(byte[] in, int from, int limit) {
+    int at = from;
+    while (at < limit && (char) (in[at] - '0') <= 9) {
+      at++;
+    }
+    return at;
+  }
+
+  private void note(Flaw found, int at) {
+    if (flaw == null) {
+      flaw = found;
+      flawOffset = at;
+    }
+  }
+
+  /** Records broken syntax, which outranks any flaw noted before. */
+  int broken(Flaw found, int at) {
+    flaw = found;
+    flawOffset = at;
+    return BROKEN;
+  }
+}
