@@ -1,0 +1,114 @@
+package dev.baler.log;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.hash.Hashing;
+import dev.baler.event.EventSink;
+import dev.baler.event.Rejection;
+import java.nio.ByteBuffer;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Cuts one request's events and rejects into entries, in the same way every time. */
+public final class EntryWriter implements EventSink {
+  /** Stands where a reject has its line. */
+  static final int EVENT = -1;
+
+  /** Small enough that an entry fits a Kafka record, unless one event alone does not. */
+  private static final int ENTRY_BYTES = 512 << 10;
+
+  /** A longer payload becomes several rejects, since each must fit the heap a few times over. */
+  private static final int PAYLOAD_BYTES = 12 << 20;
+
+  /** What a reject counts for besides its payload. Fixed, so that rewording moves no cut. */
+  private static final int REJECT_WEIGHT = 256;
+
+  private final long receivedMicros;
+  private final String origin;
+  private final byte @Nullable [] digest;
+  private final Consumer<Entry> out;
+
+  private ByteBuffer items = ByteBuffer.allocate(0);
+  private long itemsBefore;
+  private int itemCount;
+  private int eventCount;
+  private int weight;
+
+  /**
+   * Starts on one request.
+   *
+   * @param digest of the request's idempotency key and body; null if it has no key
+   */
+  public EntryWriter(
+      long receivedMicros, String origin, byte @Nullable [] digest, Consumer<Entry> out) {
+    this.receivedMicros = receivedMicros;
+    this.origin = origin;
+    this.digest = digest;
+    this.out = out;
+  }
+
+  @Override
+  public void event(byte[] bytes, int offset, int length) {
+    int itemBytes = 2 * Integer.BYTES + length;
+    startItem(itemBytes, itemBytes, bytes.length - offset);
+    items.putInt(EVENT).putInt(length).put(bytes, offset, length);
+    eventCount++;
+  }
+
+  @Override
+  public void rejected(Rejection rejection, int line, byte[] bytes, int offset, int length) {
+    byte[] reason = rejection.reason().code().getBytes(UTF_8);
+    int parts = Math.max(1, Math.floorDiv(length - 1, PAYLOAD_BYTES) + 1);
+    for (int part = 0; part < parts; part++) {
+      String suffix = parts == 1 ? "" : " (part " + (part + 1) + " of " + parts + ")";
+      byte[] message = (rejection.message() + suffix).getBytes(UTF_8);
+      int from = part * PAYLOAD_BYTES;
+      int partLength = Math.min(PAYLOAD_BYTES, length - from);
+      int itemBytes = 4 * Integer.BYTES + reason.length + message.length + partLength;
+      startItem(itemBytes, REJECT_WEIGHT + partLength, 0);
+      items.putInt(Math.max(0, line));
+      items.putInt(reason.length).put(reason).putInt(message.length).put(message);
+      items.putInt(partLength).put(bytes, offset + from, partLength);
+    }
+  }
+
+  /** Hands over the last entry, if anything is left. */
+  public void finish() {
+    if (itemCount > 0) {
+      out.accept(Entry.pack(receivedMicros, origin, key(), eventCount, items));
+      items.clear();
+      itemsBefore += itemCount;
+      itemCount = 0;
+      eventCount = 0;
+      weight = 0;
+    }
+  }
+
+  /** Makes room for one item, and at once for the {@code likelyBytes} that may follow it. */
+  private void startItem(int itemBytes, int itemWeight, int likelyBytes) {
+    if (weight + itemWeight > ENTRY_BYTES) {
+      finish();
+    }
+    if (items.remaining() < itemBytes) {
+      long roomy = Math.min(ENTRY_BYTES, Math.max(2L * items.capacity(), likelyBytes * 9L / 8));
+      int capacity = (int) Math.max(items.position() + itemBytes, roomy);
+      items = ByteBuffer.allocate(capacity).put(items.flip());
+    }
+    weight += itemWeight;
+    itemCount++;
+  }
+
+  /**
+   * Names this entry's slice of the request. If a change of settings makes a retry split in another
+   * way, its keys differ too, and so nothing new is taken for a repeat.
+   */
+  private @Nullable Key key() {
+    if (digest == null) {
+      return null;
+    }
+    var hasher = Hashing.sha256().newHasher().putBytes(digest);
+    hasher.putLong(itemsBefore).putInt(itemCount).putInt(eventCount);
+    ByteBuffer hash = ByteBuffer.wrap(hasher.hash().asBytes());
+    return new Key(hash.getLong(), hash.getLong());
+  }
+}

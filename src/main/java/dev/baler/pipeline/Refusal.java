@@ -1,0 +1,30 @@
+package dev.baler.pipeline;
+
+/** The gateway declines a request, and has stored nothing of it. The message is for the caller. */
+public final class Refusal extends RuntimeException {
+  private static final long serialVersionUID = 1L;
+
+  public enum Kind {
+    BAD_STREAM_NAME,
+    UNKNOWN_STREAM,
+    TOO_MANY_STREAMS,
+    /** The request could never fit the disk budget. */
+    TOO_LARGE,
+    BUDGET_FULL,
+    LOG_UNWRITABLE,
+    SHUTTING_DOWN,
+    /** A flush cannot finish, because publishing keeps failing. */
+    STALLED
+  }
+
+  private final Kind kind;
+
+  public Refusal(Kind kind, String message) {
+    super(message, null, false, false);
+    this.kind = kind;
+  }
+
+  public Kind kind() {
+    return kind;
+  }
+}
