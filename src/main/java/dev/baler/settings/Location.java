@@ -54,6 +54,11 @@ public record Location(Kind kind, String bucket, String path) {
     return kind == other.kind && bucket.equals(other.bucket) && other.prefix().startsWith(prefix());
   }
 
+  /** Whether one of the two folders is the other or lies below it. */
+  public boolean overlaps(Location other) {
+    return contains(other) || other.contains(this);
+  }
+
   @Override
   public String toString() {
     String inBucket = path.isEmpty() ? bucket : bucket + "/" + path;

@@ -1,7 +1,9 @@
 package dev.baler.settings;
 
 import java.nio.file.Path;
+import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalLong;
 
 /**
@@ -28,5 +30,23 @@ public record Settings(
   public Location tableOf(String name) {
     Location own = stream(name).location();
     return own != null ? own : store.destination().resolve(name);
+  }
+
+  /**
+   * What else uses the folder of a stream's rows, in words for a message. It is empty for every
+   * configured stream; a stream made on first use can meet another's {@code location}.
+   */
+  public Optional<String> overlapOf(String name) {
+    Map<String, Location> taken = new LinkedHashMap<>();
+    taken.put("Baler's ledgers", store.destination().resolve("_baler"));
+    taken.put("the rejected records", store.destination().resolve("_rejected"));
+    taken.put("data-dir", Location.of(dataDir));
+    streams.keySet().stream()
+        .filter(other -> !other.equals(name))
+        .forEach(other -> taken.put("the stream " + other, tableOf(other)));
+    return taken.entrySet().stream()
+        .filter(entry -> entry.getValue().overlaps(tableOf(name)))
+        .findFirst()
+        .map(entry -> entry.getKey() + " at " + entry.getValue());
   }
 }

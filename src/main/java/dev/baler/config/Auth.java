@@ -1,0 +1,38 @@
+package dev.baler.config;
+
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Who may send events.
+ *
+ * @param anonymous whether the user chose to let anybody in; never true beside a credential
+ */
+public record Auth(List<Token> tokens, List<AwsKey> awsKeys, boolean anonymous) {
+  public static final Auth NONE = new Auth(List.of(), List.of(), false);
+
+  /** Whether a request has to show a credential. */
+  public boolean required() {
+    return !tokens.isEmpty() || !awsKeys.isEmpty();
+  }
+
+  /** A bearer token. Its name may be logged. */
+  public record Token(String name, Secret token, Grant streams, boolean admin) {}
+
+  /** A key that signs requests to the Firehose API. */
+  public record AwsKey(String name, String accessKeyId, Secret secretAccessKey, Grant streams) {}
+
+  /**
+   * The streams that a credential may use.
+   *
+   * @param names null for all of them
+   */
+  public record Grant(@Nullable Set<String> names) {
+    public static final Grant ALL = new Grant(null);
+
+    public boolean allows(String stream) {
+      return names == null || names.contains(stream);
+    }
+  }
+}

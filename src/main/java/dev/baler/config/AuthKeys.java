@@ -1,0 +1,97 @@
+package dev.baler.config;
+
+import dev.baler.config.Auth.AwsKey;
+import dev.baler.config.Auth.Grant;
+import dev.baler.config.Auth.Token;
+import dev.baler.config.Section.Child;
+import dev.baler.config.Section.Occurs;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** The settings under {@code baler.auth}. */
+final class AuthKeys {
+  static final Section SECTION = new Section();
+  static final Section TOKEN_SECTION = new Section();
+  static final Section AWS_KEY_SECTION = new Section();
+
+  private static final ValueType<List<String>> STREAMS =
+      Types.listOf(Types.STREAM, "a list of streams' names");
+
+  private static final Setting<Boolean> ANONYMOUS =
+      SECTION.define(
+          "anonymous",
+          Types.BOOLEAN,
+          false,
+          "Lets anybody who can reach a `host` beyond loopback send, flush and see the state.");
+  private static final Child TOKENS = SECTION.nest("tokens", TOKEN_SECTION, Occurs.PER_NAME);
+  private static final Child AWS_KEYS = SECTION.nest("aws-keys", AWS_KEY_SECTION, Occurs.PER_NAME);
+
+  private static final Setting<Secret> TOKEN =
+      TOKEN_SECTION.defineOptional(
+          "token",
+          Types.SECRET,
+          "required",
+          "What the client sends after `Authorization: Bearer`.");
+  private static final Setting<List<String>> TOKEN_STREAMS =
+      TOKEN_SECTION.defineOptional("streams", STREAMS, "all", "The streams that it may use.");
+  private static final Setting<Boolean> ADMIN =
+      TOKEN_SECTION.define("admin", Types.BOOLEAN, false, "Whether it may also flush.");
+
+  private static final Setting<String> ACCESS_KEY_ID =
+      AWS_KEY_SECTION.defineOptional(
+          "access-key-id", Types.TEXT, "required", "The key's id. It need not exist at AWS.");
+  private static final Setting<Secret> SECRET_ACCESS_KEY =
+      AWS_KEY_SECTION.defineOptional(
+          "secret-access-key", Types.SECRET, "required", "What the client signs requests with.");
+  private static final Setting<List<String>> AWS_KEY_STREAMS =
+      AWS_KEY_SECTION.defineOptional("streams", STREAMS, "all", "The streams that it may use.");
+
+  private AuthKeys() {}
+
+  static Auth read(Values values) {
+    requireDistinct(values.children(TOKENS), TOKEN);
+    requireDistinct(values.children(AWS_KEYS), ACCESS_KEY_ID);
+    List<Token> tokens = new ArrayList<>();
+    values.children(TOKENS).forEach((name, token) -> tokens.add(token(name, token)));
+    List<AwsKey> keys = new ArrayList<>();
+    values.children(AWS_KEYS).forEach((name, key) -> keys.add(awsKey(name, key)));
+
+    Auth auth = new Auth(List.copyOf(tokens), List.copyOf(keys), values.get(ANONYMOUS));
+    if (auth.anonymous() && auth.required()) {
+      throw values.mistake(
+          ANONYMOUS,
+          "would let anybody in, though auth.tokens or auth.aws-keys is set; remove one of the two");
+    }
+    return auth;
+  }
+
+  private static Token token(String name, Values values) {
+    return new Token(name, values.get(TOKEN), grant(values, TOKEN_STREAMS), values.get(ADMIN));
+  }
+
+  private static AwsKey awsKey(String name, Values values) {
+    return new AwsKey(
+        name,
+        values.get(ACCESS_KEY_ID),
+        values.get(SECRET_ACCESS_KEY),
+        grant(values, AWS_KEY_STREAMS));
+  }
+
+  private static Grant grant(Values values, Setting<List<String>> streams) {
+    return values.find(streams).map(names -> new Grant(Set.copyOf(names))).orElse(Grant.ALL);
+  }
+
+  private static <T> void requireDistinct(Map<String, Values> credentials, Setting<T> identity) {
+    Map<T, Values> seen = new HashMap<>();
+    for (Values credential : credentials.values()) {
+      Values twin = seen.put(credential.get(identity), credential);
+      if (twin != null) {
+        throw credential.mistake(
+            identity, "is the same as that of " + twin.path() + "; give each its own");
+      }
+    }
+  }
+}

@@ -1,0 +1,176 @@
+package dev.baler.config;
+
+import dev.baler.config.Section.Child;
+import dev.baler.config.Section.Occurs;
+import dev.baler.settings.Location;
+import dev.baler.settings.Settings;
+import dev.baler.settings.SettingsException;
+import dev.baler.settings.Sizes;
+import dev.baler.settings.StoreSettings;
+import dev.baler.settings.StreamSettings;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
+
+/** The settings directly under {@code baler}, and the sections below it. */
+final class GatewayKeys {
+  static final String ROOT = "baler";
+  static final Section SECTION = new Section();
+
+  private static final String DEFAULT_DESTINATION = "./data/lake";
+  private static final String DEFAULT_DATA_DIR = "./data/work";
+  private static final int DEFAULT_HEAP_PERCENT = 40;
+
+  /** The rest of the heap is for encoding, for the stores' clients and for garbage. */
+  private static final int MOST_HEAP_PERCENT = 70;
+
+  private static final Setting<String> HOST =
+      SECTION.define(
+          "host",
+          Types.HOST,
+          "127.0.0.1",
+          "The address to listen on. Beyond loopback, something under `auth` must be set.");
+  private static final Setting<Integer> PORT =
+      SECTION.define(
+          "port", Types.integer(0, 65_535), 8080, "The port to listen on; 0 takes any free one.");
+  private static final Setting<Path> TLS_CERTIFICATE =
+      SECTION.defineOptional(
+          "tls.certificate",
+          Types.FILE,
+          "unset",
+          "A PEM certificate chain. With it, `port` speaks HTTPS only.");
+  private static final Setting<Path> TLS_KEY =
+      SECTION.defineOptional(
+          "tls.key", Types.FILE, "unset", "The certificate's private key, as unencrypted PEM.");
+  private static final Setting<Duration> SHUTDOWN_TIMEOUT =
+      SECTION.define(
+          "shutdown-timeout",
+          Types.duration("0s", "1d"),
+          Duration.ofSeconds(60),
+          "How long a stopping gateway goes on publishing. The rest waits for the next start.");
+  private static final Setting<Location> DESTINATION =
+      SECTION.defineOptional(
+          "destination", Types.LOCATION, "`" + DEFAULT_DESTINATION + "`", "The root of the lake.");
+  private static final Setting<Path> DATA_DIR =
+      SECTION.defineOptional(
+          "data-dir",
+          Types.FOLDER,
+          "`" + DEFAULT_DATA_DIR + "`",
+          "Holds the only copy of events that are not yet published. One process at a time.");
+  private static final Setting<Long> MEMORY_BUDGET =
+      SECTION.defineOptional(
+          "memory-budget",
+          Types.size("1M", "4T"),
+          DEFAULT_HEAP_PERCENT + "% of the heap",
+          "Memory for requests and waiting events, at most "
+              + MOST_HEAP_PERCENT
+              + "% of the heap. Past it, events wait on disk.");
+  private static final Setting<Long> DISK_BUDGET =
+      SECTION.defineOptional(
+          "disk-budget",
+          Types.size("64K", "1024T"),
+          "80% of the free space",
+          "How much of `data-dir` may fill. Past it, producers get 503.");
+  private static final Setting<Boolean> AUTO_CREATE_STREAMS =
+      SECTION.defineOptional(
+          "auto-create-streams",
+          Types.BOOLEAN,
+          "`true` on loopback, else `false`",
+          "Whether posting to a stream that `streams` does not name makes it, with the `defaults`.");
+
+  private static final Child S3 = SECTION.nest("s3", StoreKeys.S3, Occurs.ONCE);
+  private static final Child GCS = SECTION.nest("gcs", StoreKeys.GCS, Occurs.ONCE);
+  private static final Child AUTH = SECTION.nest("auth", AuthKeys.SECTION, Occurs.ONCE);
+  private static final Child LIMITS = SECTION.nest("limits", LimitKeys.SECTION, Occurs.ONCE);
+  private static final Child DEFAULTS = SECTION.nest("defaults", StreamKeys.SECTION, Occurs.ONCE);
+  private static final Child STREAMS = SECTION.nest("streams", StreamKeys.SECTION, Occurs.PER_NAME);
+
+  private GatewayKeys() {}
+
+  static Configuration read(Values values, long heapBytes) {
+    String host = values.get(HOST);
+    Auth auth = AuthKeys.read(values.child(AUTH));
+    if (!isLoopback(host) && !auth.required() && !auth.anonymous()) {
+      throw values.mistake(
+          HOST,
+          "is "
+              + host
+              + ", where other machines could send events unchecked; set auth.tokens or"
+              + " auth.aws-keys, or auth.anonymous: true to allow that");
+    }
+    return new Configuration(
+        gateway(values, heapBytes),
+        host,
+        values.get(PORT),
+        tls(values),
+        values.get(SHUTDOWN_TIMEOUT),
+        auth);
+  }
+
+  private static Settings gateway(Values values, long heapBytes) {
+    Values defaults = values.child(DEFAULTS);
+    if (defaults.find(StreamKeys.LOCATION).isPresent()) {
+      throw defaults.mistake(
+          StreamKeys.LOCATION,
+          "would put every stream in one folder; set destination, or a location for each stream");
+    }
+    return new Settings(
+        new StoreSettings(
+            values.find(DESTINATION).orElse(Location.parse(DEFAULT_DESTINATION)),
+            StoreKeys.readS3(values.child(S3)),
+            StoreKeys.readGcs(values.child(GCS))),
+        values.find(DATA_DIR).orElse(Path.of(DEFAULT_DATA_DIR).toAbsolutePath().normalize()),
+        memoryBudget(values, heapBytes),
+        values.find(DISK_BUDGET).map(OptionalLong::of).orElse(OptionalLong.empty()),
+        values.find(AUTO_CREATE_STREAMS).orElse(isLoopback(values.get(HOST))),
+        LimitKeys.read(values.child(LIMITS)),
+        StreamKeys.read(defaults, defaults),
+        streams(values.children(STREAMS), defaults));
+  }
+
+  private static Map<String, StreamSettings> streams(Map<String, Values> given, Values defaults) {
+    Map<String, StreamSettings> streams = new LinkedHashMap<>();
+    given.forEach((name, own) -> streams.put(streamName(name), StreamKeys.read(own, defaults)));
+    return Collections.unmodifiableMap(streams);
+  }
+
+  private static String streamName(String name) {
+    try {
+      return Types.streamName(name);
+    } catch (IllegalArgumentException e) {
+      throw new SettingsException("baler.streams: " + e.getMessage(), e);
+    }
+  }
+
+  private static long memoryBudget(Values values, long heapBytes) {
+    long budget = values.find(MEMORY_BUDGET).orElse(heapBytes / 100 * DEFAULT_HEAP_PERCENT);
+    long most = heapBytes / 100 * MOST_HEAP_PERCENT;
+    if (budget > most) {
+      throw values.mistake(
+          MEMORY_BUDGET,
+          "is %s, but a heap of %s has room for %s; lower it, or raise the heap with JAVA_OPTS=-Xmx%dm"
+              .formatted(
+                  Sizes.format(budget),
+                  Sizes.format(heapBytes),
+                  Sizes.format(most),
+                  2 * budget >> 20));
+    }
+    return budget;
+  }
+
+  private static Configuration.@Nullable Tls tls(Values values) {
+    if (values.find(TLS_CERTIFICATE).isEmpty() && values.find(TLS_KEY).isEmpty()) {
+      return null;
+    }
+    return new Configuration.Tls(values.get(TLS_CERTIFICATE), values.get(TLS_KEY));
+  }
+
+  /** Judges by the text alone: what a name resolves to can change while Baler runs. */
+  private static boolean isLoopback(String host) {
+    return host.matches("(?i)localhost|127(\\.\\d{1,3}){3}|::1|(0{1,4}:){7}0{0,3}1");
+  }
+}

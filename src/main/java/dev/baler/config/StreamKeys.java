@@ -1,0 +1,229 @@
+package dev.baler.config;
+
+import dev.baler.settings.ColumnSettings;
+import dev.baler.settings.FieldPath;
+import dev.baler.settings.FileSettings;
+import dev.baler.settings.InputSettings;
+import dev.baler.settings.Location;
+import dev.baler.settings.PartitionSettings;
+import dev.baler.settings.PartitionSettings.TimePartition;
+import dev.baler.settings.StreamSettings;
+import dev.baler.settings.TimeSettings;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.ZoneId;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** The settings of a stream, which may also stand under {@code baler.defaults}. */
+final class StreamKeys {
+  static final Section SECTION = new Section();
+
+  private static final ValueType<List<FieldPath>> FIELDS =
+      Types.listOf(Types.FIELD, "a list of fields' paths");
+
+  private static final Setting<Long> TARGET_FILE_SIZE =
+      SECTION.define(
+          "target-file-size",
+          Types.size("1M", "2G"),
+          FileSettings.DEFAULT.targetBytes(),
+          "A file is written when it would have this size, after compression.");
+  private static final Setting<Duration> MAX_AGE =
+      SECTION.define(
+          "max-age",
+          Types.duration("1ms", "365d"),
+          FileSettings.DEFAULT.maxAge(),
+          "A file is written, whatever its size, when its oldest event has waited this long.");
+  private static final Setting<Long> MAX_RECORDS =
+      SECTION.define(
+          "max-records",
+          Types.countOrNone(),
+          FileSettings.DEFAULT.maxRecords(),
+          "A file is written when it has this many rows.");
+  static final Setting<Location> LOCATION =
+      SECTION.defineOptional(
+          "location",
+          Types.LOCATION,
+          "`<destination>/<stream>`",
+          "The table's folder. It may not overlap another stream's, or be set in `defaults`.");
+  private static final Setting<FileSettings.Format> FORMAT =
+      SECTION.define(
+          "format",
+          Types.choice(FileSettings.Format.class),
+          FileSettings.DEFAULT.format(),
+          "The kind of file. Rejected records are always Parquet.");
+  private static final Setting<FileSettings.Compression> COMPRESSION =
+      SECTION.define(
+          "compression",
+          Types.choice(FileSettings.Compression.class),
+          FileSettings.DEFAULT.compression(),
+          "The codec inside the files.");
+
+  private static final Setting<FieldPath> RECORDS_PATH =
+      SECTION.defineOptional(
+          "records-path",
+          Types.FIELD,
+          "unset",
+          "Where a wrapper object has its array of events, such as `features` in GeoJSON.");
+  private static final Setting<List<FieldPath>> DROP_FIELDS =
+      SECTION.defineOptional(
+          "drop-fields", FIELDS, "unset", "Fields to remove before an event is stored anywhere.");
+  private static final Setting<Duration> DEDUPE_WINDOW =
+      SECTION.define(
+          "dedupe-window",
+          Types.duration("0s", "365d"),
+          InputSettings.DEFAULT.dedupeWindow(),
+          "For this long, a batch that repeats its `Idempotency-Key` and body adds nothing.");
+
+  private static final Setting<FieldPath> TIME_FIELD =
+      SECTION.defineOptional(
+          "time-field", Types.FIELD, "time of arrival", "The field that holds the event's time.");
+  private static final Setting<String> TIME_FORMAT =
+      SECTION.define(
+          "time-format",
+          Types.TEXT,
+          TimeSettings.DEFAULT.format(),
+          "`auto`, an epoch unit (`s`, `ms`, `us`, `ns`), or a Java `DateTimeFormatter` pattern.");
+  private static final Setting<ZoneId> TIME_ZONE =
+      SECTION.define(
+          "time-zone",
+          Types.ZONE,
+          TimeSettings.DEFAULT.zone(),
+          "The zone of the time folders, and of times that name no offset.");
+  private static final Setting<TimeSettings.OnBadTime> ON_BAD_TIME =
+      SECTION.define(
+          "on-bad-time",
+          Types.choice(TimeSettings.OnBadTime.class),
+          TimeSettings.DEFAULT.onBadTime(),
+          "Whether an event with no usable time gets its time of arrival or is rejected.");
+
+  private static final Setting<TimePartition> TIME_PARTITION =
+      SECTION.define(
+          "time-partition",
+          Types.choice(TimePartition.class),
+          PartitionSettings.DEFAULT.time(),
+          "How much time one folder covers.");
+  private static final Setting<List<FieldPath>> PARTITION_BY =
+      SECTION.defineOptional(
+          "partition-by", FIELDS, "unset", "Fields that each add a level of folders.");
+  private static final Setting<String> PREFIX =
+      SECTION.defineOptional(
+          "prefix",
+          Types.TEXT,
+          "unset",
+          "A Firehose prefix expression, in quotes. It replaces `time-partition` and"
+              + " `partition-by`.");
+  private static final Setting<Map<String, FieldPath>> PARTITION_KEYS =
+      SECTION.defineOptional(
+          "partition-keys",
+          Types.mapOf(Types.TEXT, Types.FIELD, "a map from key to field's path"),
+          "unset",
+          "The field behind each key that `prefix` uses.");
+
+  private static final Setting<Path> SCHEMA =
+      SECTION.defineOptional(
+          "schema", Types.FILE, "inferred", "An Avro schema (`.avsc`) that fixes the columns.");
+  private static final Setting<Map<FieldPath, String>> COLUMN_TYPES =
+      SECTION.defineOptional(
+          "column-types",
+          Types.mapOf(Types.FIELD, Types.TEXT, "a map from field's path to type"),
+          "inferred",
+          "Fixes single columns as `string`, `long`, `double`, `boolean`, `timestamp`,"
+              + " `timestamp-ntz`, `date`, `\"decimal(P,S)\"`, `json` or `map`.");
+  private static final Setting<ColumnSettings.OnMismatch> ON_MISMATCH =
+      SECTION.define(
+          "on-mismatch",
+          Types.choice(ColumnSettings.OnMismatch.class),
+          ColumnSettings.DEFAULT.onMismatch(),
+          "Whether a value that does not fit its declared type is kept aside in the row, or gets"
+              + " its event rejected.");
+  private static final Setting<ColumnSettings.Naming> COLUMN_NAMES =
+      SECTION.define(
+          "column-names",
+          Types.choice(ColumnSettings.Naming.class),
+          ColumnSettings.DEFAULT.naming(),
+          "How keys become column names. `snake-case` suits Hive, Athena and BigQuery.");
+
+  private final Values own;
+  private final Values defaults;
+
+  private StreamKeys(Values own, Values defaults) {
+    this.own = own;
+    this.defaults = defaults;
+  }
+
+  /** A stream's settings: its own, and for the rest, the defaults. */
+  static StreamSettings read(Values own, Values defaults) {
+    StreamKeys keys = new StreamKeys(own, defaults);
+    return new StreamSettings(
+        own.find(LOCATION).orElse(null),
+        keys.files(),
+        keys.input(),
+        keys.time(),
+        keys.partitions(),
+        keys.columns());
+  }
+
+  private FileSettings files() {
+    return new FileSettings(
+        get(TARGET_FILE_SIZE), get(MAX_AGE), get(MAX_RECORDS), get(FORMAT), get(COMPRESSION));
+  }
+
+  private InputSettings input() {
+    return new InputSettings(find(RECORDS_PATH), list(DROP_FIELDS), get(DEDUPE_WINDOW));
+  }
+
+  private TimeSettings time() {
+    return new TimeSettings(find(TIME_FIELD), get(TIME_FORMAT), get(TIME_ZONE), get(ON_BAD_TIME));
+  }
+
+  /** A stream that chooses one way to lay out folders ignores the other way in the defaults. */
+  private PartitionSettings partitions() {
+    boolean choosesFolders =
+        own.find(TIME_PARTITION).isPresent() || !own.find(PARTITION_BY).orElse(List.of()).isEmpty();
+    if (choosesFolders && own.find(PREFIX).isPresent()) {
+      throw own.mistake(
+          PREFIX, "replaces time-partition and partition-by; remove either it or them");
+    }
+    String prefix = choosesFolders ? null : find(PREFIX);
+    if (prefix != null) {
+      return new PartitionSettings(
+          PartitionSettings.DEFAULT.time(), List.of(), prefix, merged(PARTITION_KEYS));
+    }
+    if (!own.find(PARTITION_KEYS).orElse(Map.of()).isEmpty()) {
+      throw own.mistake(
+          PARTITION_KEYS, "only serves a prefix; set prefix, or use partition-by instead");
+    }
+    return new PartitionSettings(get(TIME_PARTITION), list(PARTITION_BY), null, Map.of());
+  }
+
+  private ColumnSettings columns() {
+    return new ColumnSettings(
+        find(SCHEMA), merged(COLUMN_TYPES), get(ON_MISMATCH), get(COLUMN_NAMES));
+  }
+
+  private Values source(Setting<?> setting) {
+    return own.has(setting) ? own : defaults;
+  }
+
+  private <T> T get(Setting<T> setting) {
+    return source(setting).get(setting);
+  }
+
+  private <T> @Nullable T find(Setting<T> setting) {
+    return source(setting).find(setting).orElse(null);
+  }
+
+  private <T> List<T> list(Setting<List<T>> setting) {
+    return source(setting).find(setting).orElse(List.of());
+  }
+
+  private <K, V> Map<K, V> merged(Setting<Map<K, V>> setting) {
+    Map<K, V> entries = new LinkedHashMap<>(defaults.find(setting).orElse(Map.of()));
+    entries.putAll(own.find(setting).orElse(Map.of()));
+    return Collections.unmodifiableMap(entries);
+  }
+}

@@ -1,0 +1,22 @@
+package dev.baler.config;
+
+import java.util.function.Function;
+
+/**
+ * The values that a setting takes.
+ *
+ * @param description completes "must be ..."
+ * @param reader throws {@link IllegalArgumentException} for any other value
+ * @param printer writes a value as a user would
+ */
+record ValueType<T>(
+    Form form, String description, Function<Written, T> reader, Function<T, String> printer) {
+
+  enum Form {
+    TEXT,
+    /** Text that no message may repeat. */
+    SECRET,
+    LIST,
+    MAP
+  }
+}

@@ -1,0 +1,108 @@
+package dev.baler.config;
+
+import dev.baler.config.Section.Child;
+import dev.baler.config.ValueType.Form;
+import dev.baler.settings.SettingsException;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Supplier;
+
+/**
+ * What the user gave for one section. The file fills it, then the environment; a value is read only
+ * when asked for, so one that was overridden need not be valid.
+ */
+final class Values {
+  private final Section section;
+  private final String path;
+  private final Map<String, Given> given = new HashMap<>();
+  private final Map<String, Values> single = new HashMap<>();
+  private final Map<String, Map<String, Values>> named = new HashMap<>();
+
+  /**
+   * @param origin a file and line, or an environment variable
+   */
+  private record Given(String origin, Supplier<Written> value) {}
+
+  Values(Section section, String path) {
+    this.section = section;
+    this.path = path;
+  }
+
+  Section section() {
+    return section;
+  }
+
+  /** This section's full key, such as {@code baler.streams.clicks}. */
+  String path() {
+    return path;
+  }
+
+  void put(Setting<?> setting, String origin, Supplier<Written> value) {
+    given.put(setting.key(), new Given(origin, value));
+  }
+
+  /** Whether the setting is mentioned here, even with an empty value. */
+  boolean has(Setting<?> setting) {
+    return given.containsKey(setting.key());
+  }
+
+  Values child(Child child) {
+    return single.computeIfAbsent(
+        child.key(), key -> new Values(child.section(), path + "." + key));
+  }
+
+  Values child(Child child, String name) {
+    return children(child)
+        .computeIfAbsent(
+            name, unused -> new Values(child.section(), path + "." + child.key() + "." + name));
+  }
+
+  Map<String, Values> children(Child child) {
+    return named.computeIfAbsent(child.key(), unused -> new LinkedHashMap<>());
+  }
+
+  /** The given value. Empty text counts as none, except that it is an empty list or map. */
+  <T> Optional<T> find(Setting<T> setting) {
+    Given entry = given.get(setting.key());
+    if (entry == null) {
+      return Optional.empty();
+    }
+    Written written = entry.value().get();
+    Form form = setting.type().form();
+    if (written.isBlank() && form != Form.LIST && form != Form.MAP) {
+      return Optional.empty();
+    }
+    try {
+      return Optional.of(setting.type().reader().apply(written));
+    } catch (IllegalArgumentException e) {
+      throw mistake(setting, complaint(setting, written, e));
+    }
+  }
+
+  /** The given value, or else the default. A setting with no default is required. */
+  <T> T get(Setting<T> setting) {
+    return find(setting)
+        .or(() -> Optional.ofNullable(setting.fallback()))
+        .orElseThrow(() -> mistake(setting, "needs a value: " + setting.type().description()));
+  }
+
+  /** A message that starts with the setting's full key and where it was set. */
+  SettingsException mistake(Setting<?> setting, String complaint) {
+    Given entry = given.get(setting.key());
+    String origin = entry == null ? "" : " (" + entry.origin() + ")";
+    return new SettingsException(path + "." + setting.key() + origin + " " + complaint);
+  }
+
+  private static String complaint(Setting<?> setting, Written written, RuntimeException cause) {
+    String expected = "must be " + setting.type().description();
+    if (setting.type().form() == Form.SECRET) {
+      return expected;
+    }
+    String found = written instanceof Written.Text ? ", not '" + written.asText() + "'" : "";
+    String reason = Objects.requireNonNullElse(cause.getMessage(), "");
+    return reason.isEmpty() ? expected + found : "is not valid: " + reason;
+  }
+}
