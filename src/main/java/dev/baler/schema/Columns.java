@@ -1,0 +1,116 @@
+package dev.baler.schema;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.baler.settings.FieldPath;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * A stream's columns, without Baler's own. They only ever grow: none is renamed, retyped or moved.
+ *
+ * @param list the top-level columns, in the order of the files
+ */
+public record Columns(List<Column> list) {
+  public static final Columns EMPTY = new Columns(List.of());
+
+  /**
+   * A column that holds scalars, or lists or maps of them.
+   *
+   * @param path the JSON Pointer of its field, with no step for a list: {@code /items/price}
+   * @param name its dotted name, such as {@code items[].price}; a part that holds a dot, a bracket
+   *     or a double quote is quoted as in SQL
+   */
+  public record Leaf(String path, String name, String type) {}
+
+  public Columns {
+    list = List.copyOf(list);
+  }
+
+  /**
+   * Reads what {@link #toJson} wrote.
+   *
+   * @throws IllegalArgumentException if it is anything else
+   */
+  public static Columns fromJson(JsonNode json) {
+    return new Columns(ColumnsJson.read(json));
+  }
+
+  /** The stored form, which the package's description lays out. */
+  public JsonNode toJson() {
+    return ColumnsJson.write(list);
+  }
+
+  /** These columns, then those that only {@code other} has; empty if the two disagree on one. */
+  public Optional<Columns> union(Columns other) {
+    return equals(other) ? Optional.of(this) : union(list, other.list).map(Columns::new);
+  }
+
+  public List<Leaf> leaves() {
+    List<Leaf> leaves = new ArrayList<>();
+    addLeaves(list, "", "", leaves);
+    return leaves;
+  }
+
+  @Override
+  public String toString() {
+    return toJson().toString();
+  }
+
+  /** Most query engines cannot tell apart two names that fold alike. */
+  static String fold(String name) {
+    return name.toLowerCase(Locale.ROOT);
+  }
+
+  private static Optional<List<Column>> union(List<Column> ours, List<Column> theirs) {
+    Map<String, Column> byName = new LinkedHashMap<>();
+    ours.forEach(column -> byName.put(fold(column.name()), column));
+    for (Column column : theirs) {
+      Column known = byName.get(fold(column.name()));
+      Optional<Column> merged = known == null ? Optional.of(column) : union(known, column);
+      if (merged.isEmpty()) {
+        return Optional.empty();
+      }
+      byName.put(fold(column.name()), merged.get());
+    }
+    return Optional.of(List.copyOf(byName.values()));
+  }
+
+  private static Optional<Column> union(Column ours, Column theirs) {
+    if (ours.equals(theirs)) {
+      return Optional.of(ours);
+    }
+    if (!ours.name().equals(theirs.name())
+        || !ours.key().equals(theirs.key())
+        || !ours.type().outline().equals(theirs.type().outline())) {
+      return Optional.empty();
+    }
+    return union(ours.type().innermost().children(), theirs.type().innermost().children())
+        .map(inner -> ours.type().withInnermost(ColumnType.struct(inner)))
+        .map(type -> new Column(ours.name(), ours.key(), type));
+  }
+
+  private static void addLeaves(List<Column> columns, String path, String prefix, List<Leaf> out) {
+    for (Column column : columns) {
+      String pointer = path + FieldPath.pointerStep(column.key());
+      StringBuilder name = new StringBuilder(prefix).append(quoted(column.name()));
+      ColumnType type = column.type();
+      if (type.innermost().kind() != ColumnType.Kind.STRUCT) {
+        out.add(new Leaf(pointer, name.toString(), type.toString()));
+        continue;
+      }
+      for (; type.kind().isRepeated(); type = type.element()) {
+        name.append("[]");
+      }
+      addLeaves(type.children(), pointer, name + ".", out);
+    }
+  }
+
+  private static String quoted(String name) {
+    boolean plain = name.chars().noneMatch(c -> c == '.' || c == '[' || c == '"');
+    return plain ? name : '"' + name.replace("\"", "\"\"") + '"';
+  }
+}

@@ -1,0 +1,27 @@
+/**
+ * Where each value of an event goes.
+ *
+ * <p>Two jobs are kept apart. {@code Shape} watches events and proposes {@code Columns}. {@code
+ * Placer} takes any columns and any event and gives each value a home: its column, else a sibling
+ * column, else {@code _rescued}. So a poor proposal can make a table awkward, but cannot lose a
+ * value.
+ *
+ * <p>The ledger stores columns as this JSON, which must stay readable for good:
+ *
+ * <pre>
+ * columns = [column, ...]            in the order of the files
+ * column  = [name, type]             filled from the key of the same name
+ *         | [name, type, key]        a sibling, or a key that column-names changed
+ * type    = "string" | "long" | "double" | "boolean" | "int" | "float" | "binary" | "json"
+ *         | "timestamp" | "timestamp-ntz" | "date" | "decimal(P,S)"
+ *         | columns                  a struct
+ *         | {"list": type}
+ *         | {"map": type}            its keys are strings
+ * </pre>
+ *
+ * Baler's own columns, such as {@code _time}, are in every file and are not stored.
+ */
+@NullMarked
+package dev.baler.schema;
+
+import org.jspecify.annotations.NullMarked;
