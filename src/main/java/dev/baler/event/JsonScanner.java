@@ -32,18 +32,24 @@ final class JsonScanner {
   private int scalarKind;
   private @Nullable Flaw flaw;
   private int flawOffset;
+  private int reached;
 
   JsonScanner(int maxNesting) {
     this.maxNesting = maxNesting;
   }
 
-  /** What was wrong with the last value: broken syntax, or else the first other flaw. */
+  /** What was wrong with the last value: what broke its syntax, or else its first flaw. */
   @Nullable Flaw flaw() {
     return flaw;
   }
 
   int flawOffset() {
     return flawOffset;
+  }
+
+  /** Where the last broken scan stopped. */
+  int reached() {
+    return reached;
   }
 
   /** How many tokens the last value has, whether or not they were recorded. */
@@ -305,10 +311,17 @@ final class JsonScanner {
     }
   }
 
-  /** Records broken syntax, which outranks any flaw noted before. */
-  int broken(Flaw found, int at) {
+  /** Excess nesting is still what is reported, since it is why the brackets never closed. */
+  private int broken(Flaw found, int at) {
+    reached = at;
+    return flaw == Flaw.TOO_DEEP ? BROKEN : refuse(found, at);
+  }
+
+  /** Fails the last scan, also for something that its caller found. Returns {@link #BROKEN}. */
+  int refuse(Flaw found, int at) {
     flaw = found;
     flawOffset = at;
+    reached = at;
     return BROKEN;
   }
 }

@@ -47,7 +47,7 @@ public final class Tape {
     this.offset = offset;
     tokens = kept;
     if (length > Token.MAX_EXTENT) {
-      scanner.broken(Flaw.TOO_LONG, offset);
+      scanner.refuse(Flaw.TOO_LONG, offset);
       return false;
     }
     int limit = offset + length;
@@ -57,7 +57,7 @@ public final class Tape {
     }
     int rest = JsonScanner.skipSpace(bytes, rootEnd, limit);
     if (rest < limit) {
-      scanner.broken(Flaw.END, rest);
+      scanner.refuse(Flaw.END, rest);
       return false;
     }
     if (scanner.tokenCount() > tokens.length) {

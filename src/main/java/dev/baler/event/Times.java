@@ -1,0 +1,145 @@
+package dev.baler.event;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.baler.settings.SettingsException;
+import dev.baler.settings.TimeSettings;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads values as times under {@code time-format} and {@code time-zone}, for the years 0 to 9999.
+ * ISO and epoch times make no garbage. One per thread.
+ */
+public final class Times {
+  /** The result for a value that is no time. */
+  public static final long BAD = Long.MIN_VALUE;
+
+  private static final long MICROS_PER_SECOND = 1_000_000;
+  private static final long YEAR_0_SECOND = -62_167_219_200L;
+  private static final long YEAR_10000_SECOND = 253_402_300_800L;
+  private static final int MAX_TEXT_BYTES = 256;
+  private static final int MAX_QUOTED_BYTES = 64;
+  private static final Pattern DAY_OR_MONTH_FIRST =
+      Pattern.compile("\\d{1,2}[/.-]\\d{1,2}[/.-]\\d{2,4}\\b.*");
+
+  private final String format;
+  private final @Nullable EpochUnit unit;
+  private final @Nullable TimePattern pattern;
+  private final ZoneClock clock;
+  private final IsoTimes iso = new IsoTimes();
+  private final WrittenTime written = new WrittenTime();
+  private final byte[] text = new byte[MAX_TEXT_BYTES];
+
+  /** Whether the last value was a count since 1970, which shows no clock of its own. */
+  private boolean counted;
+
+  /** Throws {@link SettingsException} for a bad {@code time-format}. */
+  public Times(TimeSettings settings) {
+    format = settings.format();
+    unit = EpochUnit.named(format);
+    pattern = unit != null || format.equals("auto") ? null : TimePattern.of(format);
+    clock = new ZoneClock(settings.zone());
+  }
+
+  /** Throws {@link SettingsException} for a bad {@code time-format}. */
+  public static void check(TimeSettings settings) {
+    var unused = new Times(settings);
+  }
+
+  /** The instant in microseconds since 1970, rounded down, or {@link #BAD}. */
+  public long parse(Tape tape, int token) {
+    if (!read(tape, token)) {
+      return BAD;
+    }
+    return micros(
+        written.offsetSeconds == WrittenTime.NO_OFFSET
+            ? clock.epochSecondOf(written.localSecond)
+            : written.localSecond - written.offsetSeconds);
+  }
+
+  /**
+   * The date and clock as written, ignoring any offset, in microseconds since 1970-01-01T00:00; or
+   * {@link #BAD}. An epoch number gives the clock of {@code time-zone}.
+   */
+  public long parseLocal(Tape tape, int token) {
+    if (!read(tape, token)) {
+      return BAD;
+    }
+    return micros(written.localSecond + (counted ? clock.offsetSecondsAt(written.localSecond) : 0));
+  }
+
+  private long micros(long second) {
+    return second * MICROS_PER_SECOND + written.microOfSecond;
+  }
+
+  private boolean read(Tape tape, int token) {
+    int kind = tape.kind(token);
+    int length = tape.end(token) - tape.start(token);
+    if (kind < Tape.STRING || kind > Tape.FRACTION || length > MAX_TEXT_BYTES) {
+      return false;
+    }
+    if (kind == Tape.STRING) {
+      length = tape.unescape(token, text);
+    } else {
+      System.arraycopy(tape.bytes(), tape.start(token), text, 0, length);
+    }
+    int from = JsonScanner.skipSpace(text, 0, length);
+    while (length > from && JsonScanner.isSpace(text[length - 1])) {
+      length--;
+    }
+    return readText(from, length)
+        && written.localSecond >= YEAR_0_SECOND
+        && written.localSecond < YEAR_10000_SECOND;
+  }
+
+  private boolean readText(int from, int to) {
+    counted = pattern == null && EpochUnit.isNumber(text, from, to);
+    if (counted) {
+      long micros = EpochUnit.toMicros(text, from, to, unit);
+      written.localSecond = Math.floorDiv(micros, MICROS_PER_SECOND);
+      written.microOfSecond = (int) Math.floorMod(micros, MICROS_PER_SECOND);
+      written.offsetSeconds = 0;
+      return micros != BAD;
+    }
+    if (pattern != null) {
+      return pattern.read(new String(text, from, to - from, UTF_8), written);
+    }
+    return unit == null
+        && (iso.read(text, from, to, written)
+            || TimePattern.readRfc1123(new String(text, from, to - from, UTF_8), written));
+  }
+
+  /** Why a value is {@link #BAD}, and the fix; the words follow "is {@link #quote value}, ". */
+  public String explain(Tape tape, int token) {
+    int kind = tape.kind(token);
+    if (kind < Tape.STRING || kind > Tape.FRACTION) {
+      return "which is neither a string nor a number; send a time there, or correct the path";
+    }
+    if (pattern != null) {
+      return "which is no time under time-format '%s'; send it like %s, or change time-format"
+          .formatted(format, pattern.example());
+    }
+    if (kind != Tape.STRING) {
+      return "which is out of range for an epoch time; set time-format to its unit or pattern";
+    }
+    if (unit != null) {
+      return "which is no epoch time in %s; set time-format to auto or to its pattern"
+          .formatted(format);
+    }
+    if (DAY_OR_MONTH_FIRST.matcher(quote(tape, token).substring(1)).matches()) {
+      return "which is ambiguous, as the day or the month may come first;"
+          + " set time-format to a pattern such as dd/MM/yyyy or MM/dd/yyyy";
+    }
+    return "which is not a valid ISO 8601, RFC 1123 or epoch time;"
+        + " send it like 2024-11-23T17:48:39Z, or set time-format to its pattern";
+  }
+
+  /** A value's JSON text for a message, cut short if it is long. */
+  public static String quote(Tape tape, int token) {
+    int start = tape.start(token);
+    int length = tape.end(token) - start;
+    String shown = new String(tape.bytes(), start, Math.min(length, MAX_QUOTED_BYTES), UTF_8);
+    return length > MAX_QUOTED_BYTES ? shown + "..." : shown;
+  }
+}

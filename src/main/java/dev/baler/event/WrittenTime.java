@@ -1,0 +1,12 @@
+package dev.baler.event;
+
+/** A time as some text spelled it, filled in place so that reading one makes no garbage. */
+final class WrittenTime {
+  static final int NO_OFFSET = Integer.MIN_VALUE;
+
+  /** The clock's reading, in seconds since it showed 1970-01-01T00:00. */
+  long localSecond;
+
+  int microOfSecond;
+  int offsetSeconds;
+}

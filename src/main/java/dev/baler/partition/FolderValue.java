@@ -1,0 +1,91 @@
+package dev.baler.partition;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.baler.event.Tape;
+import java.util.HexFormat;
+
+/** How a JSON value is spelled in a folder's name, so that readers get it back unchanged. */
+public final class FolderValue {
+  /** Stands for every value that does not fit. Readers take it as null. */
+  static final String DEFAULT = "__HIVE_DEFAULT_PARTITION__";
+
+  static final int MAX_BYTES = 200;
+
+  /** No longer JSON text can fit: the quotes, and six bytes for each that is kept. */
+  static final int MAX_JSON_BYTES = 2 + 6 * MAX_BYTES;
+
+  private static final String HIVE_ESCAPES = "\"#%'*/:=?\\{[]^\177";
+  private static final HexFormat HEX = HexFormat.of().withUpperCase();
+
+  private FolderValue() {}
+
+  /** False for a missing (-1), null, empty, non-scalar or over-long value. */
+  public static boolean fits(Tape tape, int token) {
+    if (!isScalar(tape, token)) {
+      return false;
+    }
+    int length = tape.end(token) - tape.start(token);
+    if (tape.kind(token) != Tape.STRING) {
+      return length <= MAX_BYTES;
+    }
+    // Escaping at most triples a string, so a short one needs no closer look.
+    return length > 2
+        && length <= MAX_JSON_BYTES
+        && ((length - 2) * 3 <= MAX_BYTES
+            || escape(tape.string(token)).getBytes(UTF_8).length <= MAX_BYTES);
+  }
+
+  static boolean isScalar(Tape tape, int token) {
+    return token >= 0
+        && tape.kind(token) != Tape.OBJECT
+        && tape.kind(token) != Tape.ARRAY
+        && tape.kind(token) != Tape.NULL;
+  }
+
+  /** A number or a boolean is spelled as it was sent. */
+  static String of(Tape tape, int token) {
+    if (!fits(tape, token)) {
+      return DEFAULT;
+    }
+    int start = tape.start(token);
+    return tape.kind(token) == Tape.STRING
+        ? escape(tape.string(token))
+        : new String(tape.bytes(), start, tape.end(token) - start, UTF_8);
+  }
+
+  private static String escape(String value) {
+    // Readers look for these two words before they unescape, and would take them as null.
+    if (value.equals(DEFAULT) || value.equalsIgnoreCase("null")) {
+      return escapeFirst(value);
+    }
+    StringBuilder escaped = new StringBuilder(value.length());
+    for (int i = 0; i < value.length(); i++) {
+      char c = value.charAt(i);
+      if (needsEscape(c)) {
+        escaped.append(percent(c));
+      } else {
+        escaped.append(c);
+      }
+    }
+    return escaped.toString();
+  }
+
+  /** Hive's own set. It leaves the rest of Unicode alone, and would misread it if escaped. */
+  static boolean needsEscape(char c) {
+    return c < ' ' || HIVE_ESCAPES.indexOf(c) >= 0;
+  }
+
+  /** Whether readers would skip a folder that starts so, or take it for . or .. */
+  static boolean hides(String name) {
+    return name.startsWith("_") || name.startsWith(".");
+  }
+
+  static String escapeFirst(String value) {
+    return percent(value.charAt(0)) + value.substring(1);
+  }
+
+  private static String percent(char ascii) {
+    return "%" + HEX.toHexDigits((byte) ascii);
+  }
+}

@@ -1,0 +1,156 @@
+package dev.baler.partition;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.baler.event.Names;
+import dev.baler.settings.ColumnSettings.Naming;
+import dev.baler.settings.FieldPath;
+import dev.baler.settings.PartitionSettings;
+import dev.baler.settings.SettingsException;
+import dev.baler.settings.StreamSettings;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** The folders of one stream's table. Immutable. */
+public final class Layout {
+  private static final int MAX_COLUMN_BYTES =
+      Template.MAX_NAME_BYTES - "=".length() - FolderValue.MAX_BYTES;
+
+  /** A {@code name=} folder, and the field whose value it holds, if it is just that. */
+  record Column(String name, @Nullable FieldPath field) {}
+
+  private final Template template;
+  private final String description;
+  private final List<String> folderColumns;
+  private final List<FieldPath> folderFields;
+
+  private Layout(
+      Template template, String description, List<Column> columns, List<FieldPath> folderFields) {
+    this.template = template;
+    this.description = description;
+    this.folderColumns = columns.stream().map(Column::name).toList();
+    this.folderFields = List.copyOf(folderFields);
+  }
+
+  /** Throws {@link SettingsException} for a bad prefix, or folder names that clash. */
+  public static Layout of(String stream, StreamSettings settings) {
+    String prefix = settings.partitions().prefix();
+    return prefix == null
+        ? ofColumns(stream, settings)
+        : ofPrefix(new Prefix(prefix, stream, settings.partitions().prefixKeys()), settings);
+  }
+
+  /** Canonical and readable. It is stored with the table, so its wording must not change. */
+  public String describe() {
+    return description;
+  }
+
+  /**
+   * The column names that folders take, outermost first, and files may not use. A prefix's folder
+   * that repeats a top-level field under that field's own name takes none: the two agree.
+   */
+  public List<String> folderColumns() {
+    return folderColumns;
+  }
+
+  /** The fields of {@code partition-by}; none under {@code prefix}. */
+  public List<FieldPath> folderFields() {
+    return folderFields;
+  }
+
+  Template template() {
+    return template;
+  }
+
+  private static Layout ofPrefix(Prefix prefix, StreamSettings settings) {
+    Naming naming = settings.columns().naming();
+    List<Column> taken =
+        prefix.columns().stream().filter(column -> !repeatsField(column, naming)).toList();
+    Template template = prefix.template();
+    return new Layout(
+        template, prefix.describe() + zoneNote(template, settings.time().zone()), taken, List.of());
+  }
+
+  private static boolean repeatsField(Column column, Naming naming) {
+    FieldPath field = column.field();
+    return field != null
+        && field.isTopLevel()
+        && Names.of(field.keys().get(0), naming).equalsIgnoreCase(column.name());
+  }
+
+  private static Layout ofColumns(String stream, StreamSettings settings) {
+    List<Column> columns = new ArrayList<>();
+    List<Template.Part> parts = new ArrayList<>();
+    List<String> described = new ArrayList<>();
+    for (TimeFolder folder : timeFolders(settings.partitions().time())) {
+      columns.add(new Column(folder.name(), null));
+      parts.add(Template.Time.of("'" + folder.name() + "='" + folder.pattern() + "/"));
+      described.add(folder.name() + "=" + folder.pattern());
+    }
+    List<FieldPath> fields = settings.partitions().fields();
+    for (FieldPath field : fields) {
+      String name = folderName(field, settings.columns().naming());
+      checkName(stream, field, name, columns);
+      columns.add(new Column(name, field));
+      parts.addAll(
+          List.of(new Template.Text(name + "="), new Template.Value(field), new Template.Text("/")));
+      described.add(name + "={" + field + "}");
+    }
+    Template template = new Template(List.copyOf(parts));
+    String path = described.isEmpty() ? "no folders" : String.join("/", described);
+    return new Layout(template, path + zoneNote(template, settings.time().zone()), columns, fields);
+  }
+
+  private record TimeFolder(String name, String pattern) {}
+
+  private static List<TimeFolder> timeFolders(PartitionSettings.TimePartition time) {
+    TimeFolder day = new TimeFolder("dt", "yyyy-MM-dd");
+    return switch (time) {
+      case HOUR -> List.of(day, new TimeFolder("hour", "HH"));
+      case DAY -> List.of(day);
+      case MONTH -> List.of(new TimeFolder("month", "yyyy-MM"));
+      case NONE -> List.of();
+    };
+  }
+
+  private static String zoneNote(Template template, ZoneId zone) {
+    ZoneId normal = zone.normalized();
+    return template.stepSeconds() == 0
+        ? ""
+        : " in " + (normal.equals(ZoneOffset.UTC) ? "UTC" : normal.getId());
+  }
+
+  /** Readers disagree on unescaping a folder's name, so what needs an escape becomes _. */
+  private static String folderName(FieldPath field, Naming naming) {
+    StringBuilder name = new StringBuilder();
+    field.keys().stream()
+        .map(key -> Names.of(key, naming))
+        .collect(Collectors.joining("_"))
+        .chars()
+        .forEach(c -> name.append(FolderValue.needsEscape((char) c) ? '_' : (char) c));
+    return name.toString().replaceFirst("^[_.]+", "");
+  }
+
+  private static void checkName(String stream, FieldPath field, String name, List<Column> before) {
+    String subject = "Stream %s cannot be partitioned by '%s': ".formatted(stream, field);
+    if (name.isEmpty() || name.getBytes(UTF_8).length > MAX_COLUMN_BYTES) {
+      throw new SettingsException(
+          subject
+              + "a folder's name needs 1 to %d bytes, and '%s' has %d. Name the folder yourself with prefix and partition-keys."
+                  .formatted(MAX_COLUMN_BYTES, name, name.getBytes(UTF_8).length));
+    }
+    for (Column other : before) {
+      if (other.name().equalsIgnoreCase(name)) {
+        throw new SettingsException(
+            subject
+                + "its folder %s= clashes with that of %s. Remove one of the two, or name the folders yourself with prefix and partition-keys."
+                    .formatted(
+                        name, other.field() == null ? "time-partition" : "'" + other.field() + "'"));
+      }
+    }
+  }
+}

@@ -1,0 +1,106 @@
+package dev.baler.partition;
+
+import dev.baler.event.Tape;
+import dev.baler.event.Times;
+import dev.baler.event.ZoneClock;
+import dev.baler.settings.FieldPath;
+import dev.baler.settings.StreamSettings;
+import java.nio.ByteBuffer;
+import java.time.Instant;
+import java.time.ZoneId;
+import java.time.ZonedDateTime;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Gives each event its time and its folder. One per thread.
+ *
+ * <p>A folder's name is built once, then found again by the raw bytes that decide it. The names are
+ * all forgotten when they outgrow a fixed size, so compare folders with {@code equals}.
+ */
+public final class Router {
+  private static final int MAX_CACHE_BYTES = 2 << 20;
+  private static final int CACHE_ENTRY_BYTES = 160;
+
+  /** Ends a value in a cache key. JSON text never holds it. */
+  private static final byte SEPARATOR = 0;
+
+  private final Template template;
+  private final int stepSeconds;
+  private final byte[][][] fieldKeys;
+  private final @Nullable EventTime eventTime;
+  private final ZoneId zone;
+  private final ZoneClock clock;
+  private final ByteBuffer key;
+  private final Map<ByteBuffer, String> folders = new HashMap<>();
+  private int cacheBytes;
+
+  public Router(String stream, StreamSettings settings) {
+    template = Layout.of(stream, settings).template();
+    stepSeconds = template.stepSeconds();
+    fieldKeys = template.fields().stream().map(Tape::keys).toArray(byte[][][]::new);
+    FieldPath timeField = settings.time().field();
+    eventTime = timeField == null ? null : new EventTime(timeField, settings.time());
+    zone = settings.time().zone();
+    clock = new ZoneClock(zone);
+    key =
+        ByteBuffer.allocate(
+            Long.BYTES + Integer.BYTES + fieldKeys.length * (FolderValue.MAX_JSON_BYTES + 1));
+  }
+
+  /** Routes a scanned event. A bad time gives way to arrival; the caller applies on-bad-time. */
+  public Route route(Tape event, long arrivalMicros) {
+    if (eventTime == null) {
+      return new Route(folder(event, arrivalMicros), arrivalMicros, null);
+    }
+    long micros = eventTime.micros(event, arrivalMicros);
+    return micros == Times.BAD
+        ? new Route(folder(event, arrivalMicros), arrivalMicros, eventTime.explain(event))
+        : new Route(folder(event, micros), micros, null);
+  }
+
+  private String folder(Tape event, long micros) {
+    long second = Math.floorDiv(micros, 1_000_000);
+    fillKey(event, second);
+    String folder = folders.get(key);
+    if (folder == null) {
+      folder = name(event, Instant.ofEpochSecond(second).atZone(zone));
+      remember(folder);
+    }
+    return folder;
+  }
+
+  private void fillKey(Tape event, long second) {
+    key.clear();
+    if (stepSeconds > 0) {
+      int offsetSeconds = clock.offsetSecondsAt(second);
+      key.putLong(Math.floorDiv(second + offsetSeconds, stepSeconds)).putInt(offsetSeconds);
+    }
+    for (byte[][] keys : fieldKeys) {
+      int token = event.find(keys);
+      int length = FolderValue.isScalar(event, token) ? event.end(token) - event.start(token) : 0;
+      if (length > 0 && length <= FolderValue.MAX_JSON_BYTES) {
+        key.put(event.bytes(), event.start(token), length);
+      }
+      key.put(SEPARATOR);
+    }
+    key.flip();
+  }
+
+  private String name(Tape event, ZonedDateTime time) {
+    String path = template.fill(time, field -> FolderValue.of(event, event.find(Tape.keys(field))));
+    // Only a prefix can make too long a name, and under a prefix the values are in the file too.
+    return Template.hasOverlongName(path) ? template.fill(time, field -> FolderValue.DEFAULT) : path;
+  }
+
+  private void remember(String folder) {
+    if (cacheBytes > MAX_CACHE_BYTES) {
+      folders.clear();
+      cacheBytes = 0;
+    }
+    cacheBytes += CACHE_ENTRY_BYTES + key.limit() + folder.length();
+    folders.put(ByteBuffer.wrap(Arrays.copyOf(key.array(), key.limit())), folder);
+  }
+}
