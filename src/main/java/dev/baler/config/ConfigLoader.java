@@ -71,7 +71,7 @@ public final class ConfigLoader {
     new SettingsFile(new YamlDocument(fileName, yaml), environment).copyTo(values, warnings);
     Environment.apply(environment, values, warnings);
     Configuration configuration = GatewayKeys.read(values, heapBytes);
-    CrossChecks.check(configuration.gateway());
+    CrossChecks.check(configuration);
     return configuration;
   }
 

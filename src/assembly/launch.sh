@@ -1,0 +1,41 @@
+# How Baler is started, shared by ./baler and the archive's bin/baler. Sourced, not run.
+
+fail() {
+  echo "baler: $1" >&2
+  exit 1
+}
+
+# Sets java, java_home and java_release (17, 21, ...).
+find_java() {
+  if [ -n "${JAVA_HOME:-}" ]; then
+    java=$JAVA_HOME/bin/java
+    [ -x "$java" ] || fail "there is no $java; point JAVA_HOME at Java 17 or later, or unset it"
+  else
+    java=$(command -v java) || fail "there is no java on the PATH; install Java 17 or later"
+  fi
+  java_home=$(dirname "$(dirname "$(readlink -f "$java")")")
+
+  # Reading the release file saves starting a JVM. A version manager's shim has none.
+  if [ -r "$java_home/release" ]; then
+    java_release=$(sed -n 's/^JAVA_VERSION="\([0-9]*\).*/\1/p' "$java_home/release")
+  else
+    java_release=$("$java" -version 2>&1 | sed -n 's/^[a-z]* version "\([0-9]*\).*/\1/p')
+  fi
+  [ "${java_release:-0}" -ge 17 ] ||
+    fail "$java is not Java 17 or later; install a newer one, or point JAVA_HOME at it"
+}
+
+# Prints the options without which newer JVMs warn about libraries that use native code or Unsafe.
+quiet_options() {
+  [ "$java_release" -lt 22 ] || echo --enable-native-access=ALL-UNNAMED
+  [ "$java_release" -lt 23 ] || echo --sun-misc-unsafe-memory-access=allow
+}
+
+# launch JAR [ARGUMENT...] replaces the shell, so that signals reach the program.
+# JAVA_OPTS comes last, and so wins. Standard output is kept for results.
+launch() {
+  set -f
+  # shellcheck disable=SC2046,SC2086
+  exec "$java" -XX:+ExitOnOutOfMemoryError -XX:+DisplayVMOutputToStderr $(quiet_options) \
+    ${JAVA_OPTS:-} -jar "$@"
+}

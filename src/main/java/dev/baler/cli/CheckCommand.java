@@ -1,0 +1,59 @@
+package dev.baler.cli;
+
+import dev.baler.pipeline.StartException;
+import dev.baler.settings.Location;
+import dev.baler.settings.Settings;
+import dev.baler.store.StoreProbe;
+import dev.baler.store.Stores;
+import java.io.PrintWriter;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Spec;
+
+/** Takes no lock and no port, so it can run beside a gateway with the same settings. */
+@Command(name = "check", description = "Check the settings, then try writing to the destination.")
+@SuppressWarnings("NullAway.Init") // picocli fills the fields
+final class CheckCommand implements Runnable {
+  @Spec CommandSpec spec;
+  @Mixin ConfigOption config = new ConfigOption();
+
+  @Override
+  public void run() {
+    PrintWriter out = spec.commandLine().getOut();
+    Settings settings = config.load().gateway();
+    out.println("ok  settings");
+    checkDataDir(settings.dataDir());
+    out.println("ok  data-dir " + settings.dataDir());
+
+    try (Stores stores = new Stores(settings.store())) {
+      probe(stores, settings.store().destination());
+      out.println("ok  destination " + settings.store().destination());
+      for (String stream : settings.streams().keySet()) {
+        if (settings.stream(stream).location() != null) {
+          probe(stores, settings.tableOf(stream));
+        }
+        out.println("ok  stream " + stream + " at " + settings.tableOf(stream));
+      }
+    }
+  }
+
+  private static void probe(Stores stores, Location root) {
+    StoreProbe.verify(stores.open(root.resolve("_baler")));
+  }
+
+  private static void checkDataDir(Path dataDir) {
+    Path existing = dataDir;
+    while (!Files.exists(existing, LinkOption.NOFOLLOW_LINKS) && existing.getParent() != null) {
+      existing = existing.getParent();
+    }
+    if (!Files.isDirectory(existing) || !Files.isWritable(existing)) {
+      throw new StartException(
+          existing + " is not a folder that this user may write to; change it, or baler.data-dir",
+          null);
+    }
+  }
+}

@@ -1,0 +1,98 @@
+package dev.baler.cli;
+
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.time.temporal.ChronoUnit;
+import java.util.logging.ConsoleHandler;
+import java.util.logging.Formatter;
+import java.util.logging.Handler;
+import java.util.logging.Level;
+import java.util.logging.LogRecord;
+import java.util.logging.Logger;
+import org.jboss.logmanager.ExtLogRecord;
+
+/**
+ * The log of every command, before Quarkus starts and after: a line on standard error for each
+ * record. Libraries are heard only when they warn.
+ */
+final class Logs {
+  // A logger that nobody holds can be collected, and its level with it.
+  private static final Logger OWN = Logger.getLogger("dev.baler");
+
+  private Logs() {}
+
+  static void install() {
+    Logger root = Logger.getLogger("");
+    for (Handler handler : root.getHandlers()) {
+      root.removeHandler(handler);
+    }
+    Handler console = new ConsoleHandler();
+    console.setLevel(Level.ALL);
+    console.setFormatter(new Line());
+    console.setFilter(
+        record -> {
+          Failures.haltIfOutOfMemory(record.getThrown());
+          return true;
+        });
+    root.addHandler(console);
+    root.setLevel(Level.WARNING);
+    setOwnLevel(Level.INFO, "INFO");
+  }
+
+  /** Libraries stay quiet even so: their debug logs hold headers, and with them secrets. */
+  static void beVerbose() {
+    setOwnLevel(Level.FINE, "DEBUG");
+  }
+
+  static boolean isVerbose() {
+    return OWN.isLoggable(Level.FINE);
+  }
+
+  private static void setOwnLevel(Level level, String quarkusName) {
+    OWN.setLevel(level);
+    System.setProperty("quarkus.log.category.\"dev.baler\".level", quarkusName);
+  }
+
+  static String stackTrace(Throwable failure) {
+    StringWriter trace = new StringWriter();
+    failure.printStackTrace(new PrintWriter(trace));
+    return trace.toString();
+  }
+
+  private static final class Line extends Formatter {
+    @Override
+    public String format(LogRecord record) {
+      String line =
+          "%s %-5s %s"
+              .formatted(
+                  record.getInstant().truncatedTo(ChronoUnit.SECONDS),
+                  name(record.getLevel()),
+                  message(record));
+      Throwable thrown = record.getThrown();
+      if (thrown == null) {
+        return line + "\n";
+      }
+      return isVerbose() ? line + "\n" + stackTrace(thrown) : withCause(line, thrown) + "\n";
+    }
+
+    @SuppressWarnings("deprecation") // the only formatter-free way to apply a printf-style record
+    private static String message(LogRecord record) {
+      return ExtLogRecord.wrap(record).getFormattedMessage();
+    }
+
+    private static String withCause(String line, Throwable thrown) {
+      String cause = thrown.getMessage();
+      return cause != null && line.contains(cause) ? line : line + " (" + thrown + ")";
+    }
+
+    private static String name(Level level) {
+      if (level.intValue() >= Level.SEVERE.intValue()) {
+        return "ERROR";
+      }
+      if (level.intValue() >= Level.WARNING.intValue()) {
+        return "WARN";
+      }
+      return level.intValue() >= Level.INFO.intValue() ? "INFO" : "DEBUG";
+    }
+  }
+}
