@@ -147,7 +147,7 @@ final class DirectoryStore implements Store {
       String key = prefix + child.getFileName();
       if (Files.isDirectory(child, LinkOption.NOFOLLOW_LINKS)) {
         collect(child, key + "/", found);
-      } else if (!Names.isHidden(key)) {
+      } else if (Names.isVisible(key)) {
         attributes(child)
             .filter(BasicFileAttributes::isRegularFile)
             .ifPresent(file -> found.add(new Listed(key, file.size(), modified(file))));
@@ -235,7 +235,7 @@ final class DirectoryStore implements Store {
   }
 
   private Path hidden(Staged staged) {
-    return staging.resolve(Names.checked(Names.checkedStaged(staged.handle())));
+    return staging.resolve(Names.checkedStaged(staged.handle()));
   }
 
   private static Optional<Stored> load(Path file) throws IOException {

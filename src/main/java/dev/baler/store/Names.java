@@ -9,7 +9,7 @@ final class Names {
   private static final String HIDDEN = ".baler-";
 
   private static final Pattern STAGED = Pattern.compile("\\.baler-[0-9a-f-]{36}\\.staged");
-  private static final Pattern DATA_FILE = Pattern.compile("baler-[^/]+\\.[^/.]+");
+  private static final Pattern OURS = Pattern.compile("_?baler-[^/]+\\.[^/.]+");
 
   private Names() {}
 
@@ -38,6 +38,10 @@ final class Names {
     return HIDDEN + UUID.randomUUID() + ".staged";
   }
 
+  static String newProbe() {
+    return "_baler-" + UUID.randomUUID() + ".probe";
+  }
+
   static String lockOf(String fileName) {
     return HIDDEN + fileName + ".lock";
   }
@@ -48,18 +52,20 @@ final class Names {
 
   /** Returns a handle, having checked it: it comes from a manifest, and names a file to delete. */
   static String checkedStaged(String handle) {
-    if (!isStaged(handle)) {
+    if (!STAGED.matcher(handle).matches()) {
       throw new IllegalArgumentException("'" + handle + "' does not name a staged file");
     }
     return handle;
   }
 
-  static boolean isHidden(String path) {
-    return lastSegment(path).startsWith(HIDDEN);
+  /** False for staged files, locks, and the empty objects that some tools make as folders. */
+  static boolean isVisible(String path) {
+    return !path.endsWith("/") && !lastSegment(path).startsWith(HIDDEN);
   }
 
-  static boolean isDataFile(String path) {
-    return DATA_FILE.matcher(lastSegment(path)).matches();
+  /** Whether this is a name that Baler uploads to: a data file's, or the probe's. */
+  static boolean isOurs(String path) {
+    return OURS.matcher(lastSegment(path)).matches();
   }
 
   private static String lastSegment(String path) {

@@ -4,9 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.baler.store.Store.Stored;
 import dev.baler.store.StoreException.Fault;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Optional;
-import java.util.UUID;
 import org.jboss.logging.Logger;
 
 /**
@@ -17,19 +19,28 @@ public final class StoreProbe {
   private static final Logger LOG = Logger.getLogger(StoreProbe.class);
 
   private final Store store;
-  private final String key = "_probe-" + UUID.randomUUID();
+  private final String key = Names.newProbe();
+  private final Path scratchFile;
 
-  private StoreProbe(Store store) {
+  private StoreProbe(Store store, Path scratchDir) {
     this.store = store;
+    this.scratchFile = scratchDir.resolve(key);
+  }
+
+  /** As {@link #verify(Store, Path)}, in the system's temporary folder. */
+  public static void verify(Store store) {
+    verify(store, Path.of(System.getProperty("java.io.tmpdir")));
   }
 
   /**
-   * Writes, swaps and deletes one small object of its own. Any number may run at once.
+   * Creates, swaps, tries to publish over, and deletes one small object of its own. Any number may
+   * run at once.
    *
+   * @param scratchDir an existing local folder, for the file that it stages
    * @throws StoreException if the store cannot be reached, or cannot be trusted
    */
-  public static void verify(Store store) {
-    new StoreProbe(store).run();
+  public static void verify(Store store, Path scratchDir) {
+    new StoreProbe(store, scratchDir).run();
   }
 
   private void run() {
@@ -51,8 +62,27 @@ public final class StoreProbe {
           || !last.map(Stored::version).equals(second)) {
         throw unfit("did not read back what was last written");
       }
+      publishOver();
+      if (!store.read(key).map(Stored::version).equals(second)) {
+        throw unfit("ignores If-None-Match on completing an upload: it overwrote an object");
+      }
     } finally {
       cleanUp();
+    }
+  }
+
+  private void publishOver() {
+    try {
+      try {
+        store.publish(store.stage(key, Files.write(scratchFile, content(5))));
+      } finally {
+        Files.deleteIfExists(scratchFile);
+      }
+    } catch (IOException e) {
+      throw new StoreException(
+          Fault.UNAVAILABLE,
+          "Cannot check the store: the scratch file " + scratchFile + " cannot be written.",
+          e);
     }
   }
 

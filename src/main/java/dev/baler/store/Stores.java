@@ -2,23 +2,60 @@ package dev.baler.store;
 
 import dev.baler.settings.Location;
 import dev.baler.settings.StoreSettings;
+import org.jspecify.annotations.Nullable;
 
 /** Opens stores, and owns the clients that they share. Opening touches no disk and no network. */
 public final class Stores implements AutoCloseable {
-  public Stores(StoreSettings settings) {}
+  private final StoreSettings settings;
+
+  // Made on demand, so that a lake on disk loads neither SDK.
+  private @Nullable S3Connection s3;
+  private @Nullable GcsConnection gcs;
+
+  public Stores(StoreSettings settings) {
+    this.settings = settings;
+  }
 
   /** Opens {@code root}, staging in its folder {@code _staged}. */
   public Store open(Location root) {
     return open(root, root.resolve("_staged"));
   }
 
-  public Store open(Location root, Location staging) {
-    if (root.kind() != Location.Kind.DIRECTORY) {
-      throw new UnsupportedOperationException("only directories so far: " + root);
+  /**
+   * Opens {@code root}. Whoever publishes a staged file must have opened the same two locations.
+   *
+   * @param staging a folder for hidden files, in the same bucket or file system
+   */
+  public synchronized Store open(Location root, Location staging) {
+    if (root.kind() != staging.kind() || !root.bucket().equals(staging.bucket())) {
+      throw new IllegalArgumentException("Files for " + root + " cannot be staged in " + staging);
     }
-    return new DirectoryStore(root, staging);
+    return switch (root.kind()) {
+      case DIRECTORY -> new DirectoryStore(root, staging);
+      case S3 -> new S3Store(s3(), root);
+      case GCS -> new GcsStore(gcs(), root, staging);
+    };
   }
 
+  private S3Connection s3() {
+    if (s3 == null) {
+      s3 = S3Connection.of(settings.s3());
+    }
+    return s3;
+  }
+
+  private GcsConnection gcs() {
+    if (gcs == null) {
+      gcs = GcsConnection.of(settings.gcs());
+    }
+    return gcs;
+  }
+
+  /** Closes S3's pool of connections. The GCS client holds nothing open. */
   @Override
-  public void close() {}
+  public synchronized void close() {
+    if (s3 != null) {
+      s3.close();
+    }
+  }
 }

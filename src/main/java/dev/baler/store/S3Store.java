@@ -1,0 +1,175 @@
+package dev.baler.store;
+
+import dev.baler.settings.Location;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.Base64;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
+import software.amazon.awssdk.core.ResponseInputStream;
+import software.amazon.awssdk.core.sync.RequestBody;
+import software.amazon.awssdk.services.s3.S3Client;
+import software.amazon.awssdk.services.s3.model.GetObjectResponse;
+import software.amazon.awssdk.services.s3.model.NoSuchKeyException;
+import software.amazon.awssdk.services.s3.model.PutObjectRequest;
+import software.amazon.awssdk.services.s3.model.S3Exception;
+import software.amazon.awssdk.services.s3.model.ServerSideEncryption;
+
+/** A prefix in an S3 bucket. A version is an ETag; staging is left to {@link S3Uploads}. */
+final class S3Store implements Store {
+  private final S3Connection connection;
+  private final Location root;
+  private final String bucket;
+  private final S3Uploads uploads;
+
+  S3Store(S3Connection connection, Location root) {
+    this.connection = connection;
+    this.root = root;
+    this.bucket = root.bucket();
+    this.uploads = new S3Uploads(connection, root);
+  }
+
+  @Override
+  public Location location() {
+    return root;
+  }
+
+  @Override
+  public Optional<Stored> read(String key) {
+    String name = name(key);
+    return connection.attempt(
+        "read " + root.resolve(key),
+        s3 -> {
+          try {
+            var object = s3.getObjectAsBytes(get -> get.bucket(bucket).key(name));
+            return Optional.of(
+                new Stored(object.asByteArrayUnsafe(), etag(object.response().eTag())));
+          } catch (NoSuchKeyException absent) {
+            return Optional.empty();
+          }
+        });
+  }
+
+  @Override
+  public Optional<String> swap(String key, @Nullable String expectedVersion, byte[] content) {
+    String name = name(key);
+    String kmsKey = connection.settings().kmsKey();
+    PutObjectRequest.Builder put =
+        PutObjectRequest.builder()
+            .bucket(bucket)
+            .key(name)
+            .ifMatch(expectedVersion)
+            .ifNoneMatch(expectedVersion == null ? "*" : null)
+            .contentMD5(Base64.getEncoder().encodeToString(Digests.of("MD5").digest(content)))
+            .serverSideEncryption(kmsKey == null ? null : ServerSideEncryption.AWS_KMS)
+            .ssekmsKeyId(kmsKey);
+    return connection.attempt(
+        "write " + root.resolve(key),
+        s3 -> {
+          // MinIO lets If-Match pass on a missing key, which would bring a deleted head back.
+          if (expectedVersion != null && connection.mayBeCompatible() && size(s3, name).isEmpty()) {
+            return Optional.empty();
+          }
+          put.overrideConfiguration(connection::conditional);
+          try {
+            return Optional.of(
+                etag(s3.putObject(put.build(), RequestBody.fromBytes(content)).eTag()));
+          } catch (S3Exception e) {
+            if (S3Failures.isRefusal(e) || S3Failures.code(e).equals("NoSuchKey")) {
+              return Optional.empty();
+            }
+            throw e;
+          }
+        });
+  }
+
+  @Override
+  public OptionalLong size(String key) {
+    String name = name(key);
+    return connection.attempt("read " + root.resolve(key), s3 -> size(s3, name));
+  }
+
+  private OptionalLong size(S3Client s3, String name) throws IOException {
+    try {
+      return OptionalLong.of(s3.headObject(head -> head.bucket(bucket).key(name)).contentLength());
+    } catch (S3Exception e) {
+      if (Failures.isPassing(e.statusCode())) {
+        throw e;
+      }
+    }
+    // The answer to a HEAD has no body, so its 404 may mean the bucket. A GET says which.
+    try (ResponseInputStream<GetObjectResponse> appeared =
+        s3.getObject(get -> get.bucket(bucket).key(name))) {
+      appeared.abort();
+      return OptionalLong.of(appeared.response().contentLength());
+    } catch (NoSuchKeyException absent) {
+      return OptionalLong.empty();
+    }
+  }
+
+  @Override
+  public void delete(String key) {
+    String name = name(key);
+    connection.attempt(
+        "delete " + root.resolve(key),
+        s3 -> {
+          try {
+            s3.deleteObject(delete -> delete.bucket(bucket).key(name));
+            return true;
+          } catch (NoSuchKeyException absent) {
+            return false;
+          }
+        });
+  }
+
+  @Override
+  public List<Listed> list(String folder) {
+    String prefix = root.prefix() + Names.prefixOf(folder);
+    int rootLength = root.prefix().length();
+    return connection.attempt(
+        "list " + root.resolve(folder),
+        s3 ->
+            s3
+                .listObjectsV2Paginator(list -> list.bucket(bucket).prefix(prefix))
+                .contents()
+                .stream()
+                .filter(object -> Names.isVisible(object.key()))
+                .map(o -> new Listed(o.key().substring(rootLength), o.size(), o.lastModified()))
+                .toList());
+  }
+
+  @Override
+  public Staged stage(String key, Path file) {
+    return uploads.stage(Names.checked(key), file);
+  }
+
+  @Override
+  public void publish(Staged staged) {
+    uploads.complete(staged);
+  }
+
+  @Override
+  public void discard(Staged staged) {
+    uploads.abort(staged);
+  }
+
+  @Override
+  public void sweep(Instant cutoff) {
+    uploads.sweep(cutoff);
+  }
+
+  private String name(String key) {
+    return root.prefix() + Names.checked(key);
+  }
+
+  /** The SDK takes any 200 for a success, even a proxy's page or a reply that was cut short. */
+  static String etag(@Nullable String etag) throws IOException {
+    if (etag == null) {
+      throw new IOException("the reply has no ETag");
+    }
+    return etag;
+  }
+}
