@@ -118,7 +118,7 @@ final class Delivery {
   }
 
   private String found(int at, int end) {
-    if (at >= end) {
+    if (at >= end && text.endsLine(at)) {
       return at == text.length ? ", but the body ends" : ", but the line ends";
     }
     if (rules.dropsFields()) {

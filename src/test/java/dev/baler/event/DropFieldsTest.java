@@ -1,0 +1,112 @@
+package dev.baler.event;
+
+import static java.nio.charset.StandardCharsets.UTF_16;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.baler.settings.FieldPath;
+import dev.baler.settings.Limits;
+import java.io.IOException;
+import java.util.List;
+import java.util.Random;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class DropFieldsTest {
+  private final BodySplitter splitter = Split.splitter("r", Split.limits(60, 4), "pw", "u.pw");
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          {"pw":1}                              | {}
+          {"pw":1,"a":2,"pw":3,"p\\u0077":4}    | {"a":2}
+          {"a":1, "pw":{"x":[1]}, "b":2.50}     | {"a":1, "b":2.50}
+          {"u":[{"pw":1},7,[{"pw":2,"k":3}]]}   | {"u":[{},7,[{"k":3}]]}
+          {"u":{"pw":1},"u":{"pw":2}}           | {"u":{},"u":{}}
+          {"v":{"pw":1},"PW":2,"u":"pw"}        | {"v":{"pw":1},"PW":2,"u":"pw"}
+          {"pw":[[[[[["\\ud800"]]]]]],"a":1}    | {"a":1}
+          {"r":[{"pw":1,"a":2}]}                | {"a":2}
+          """)
+  void removesOnlyTheNamedFields(String sent, String stored) {
+    assertThat(Split.of(splitter, sent).events()).containsExactly(stored);
+  }
+
+  @Test
+  void agreesWithRemovingThemFromATree() throws IOException {
+    ObjectMapper json = new ObjectMapper();
+    String[] paths = {"a.b.c", "a.b", "b.a.a", "c", "/é/"};
+    BodySplitter dropping = Split.splitter(null, Limits.DEFAULT, paths);
+    for (int seed = 0; seed < 5_000; seed++) {
+      String event = new RandomJson(new Random(seed * 7919L)).object(5);
+      JsonNode expected = json.readTree(event);
+      for (String path : paths) {
+        remove(expected, FieldPath.parse(path).keys());
+      }
+      assertThat(json.readTree(Split.of(dropping, event).events().get(0)))
+          .as("seed %d", seed)
+          .isEqualTo(expected);
+    }
+  }
+
+  private static void remove(JsonNode node, List<String> keys) {
+    if (node.isArray()) {
+      node.forEach(element -> remove(element, keys));
+    } else if (node instanceof ObjectNode object && keys.size() == 1) {
+      object.remove(keys.get(0));
+    } else if (node.isObject()) {
+      remove(node.path(keys.get(0)), keys.subList(1, keys.size()));
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "{\"pw\":ZZZ}",
+        "{\"pw\":\"ZZZ",
+        "{\"pw\":\"\\ZZZ\"}",
+        "\"{\\\"pw\\\":\\\"ZZZ\\\"}\"",
+        "{}\n[{\"pw\":\"ZZZ\"},{\"r\":[{\"pw\":\"ZZZ\"}]}]",
+        "[{\"pw\":\"ZZZ\"},{\"pw\":ZZZ}]",
+        "{\"pw\":\"ZZZ\",\"deep\":[[[[[]]]]]}",
+        "{\"pw\":\"ZZZ\",\"half\":\"\\ud800\"}",
+        "{\"pw\":\"ZZZ\",\"long\":\"012345678901234567890123456789012345678901234567890123456789\"}",
+        "{\"pw\":[\n{\"x\":\"ZZZ\"},\n\"ZZZ\"\n,\n{\"x\":\"ZZZ\"}\n]"
+      })
+  void noPayloadOrMessageHoldsDroppedContent(String body) {
+    for (BodySplitter each :
+        List.of(splitter, Split.splitter(null, Split.limits(60, 4), "pw", "r.pw"))) {
+      for (byte[] bytes : List.of(body.getBytes(UTF_8), body.getBytes(UTF_16))) {
+        Split split = Split.of(each, bytes);
+        assertThat(split.verdict().broken() || !split.rejected().isEmpty()).isTrue();
+        assertThat(split.toString()).doesNotContain("Z");
+        assertThat(new String(each.keepable(bytes, bytes.length), UTF_8)).doesNotContain("Z");
+      }
+    }
+  }
+
+  @Test
+  void keepsAPayloadWhereTheFieldsCouldBeRemoved() {
+    assertThat(Split.of(splitter, "{\"pw\":1,\"d\":[[[[]]]]}\n{\"pw\":").summaries())
+        .containsExactly("1 nesting_too_deep {\"d\":[[[[]]]]}", "2 invalid_json ");
+    byte[] broken = "[{\"pw\":1,\"a\":2},{\"b\":3},{\"pw\"".getBytes(UTF_8);
+    assertThat(splitter.keepable(broken, broken.length))
+        .asString(UTF_8)
+        .isEqualTo("{\"a\":2}\n{\"b\":3}\n");
+    assertThat(Split.splitter(null, Limits.DEFAULT).keepable(broken, 9))
+        .asString(UTF_8)
+        .isEqualTo("[{\"pw\":1,");
+  }
+
+  @Test
+  void theSizeLimitAppliesToWhatRemains() {
+    assertThat(Split.of(splitter, "{\"a\":1,\"pw\":\"" + "x".repeat(100) + "\"}").events())
+        .containsExactly("{\"a\":1}");
+  }
+}

@@ -1,0 +1,141 @@
+package dev.baler.event;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.core.StreamReadConstraints;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.math.BigInteger;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.Objects;
+
+/**
+ * Compares {@link Tape} with Jackson on any bytes. The JDK judges the UTF-8, on which Jackson is
+ * lenient. Needs no test library, so that a fuzzer can call it.
+ */
+public final class JacksonOracle {
+  public static final int MAX_NESTING = 64;
+
+  private static final JsonFactory JACKSON =
+      JsonFactory.builder()
+          .streamReadConstraints(
+              StreamReadConstraints.builder()
+                  .maxNestingDepth(MAX_NESTING)
+                  .maxNumberLength(Integer.MAX_VALUE)
+                  .maxNameLength(Integer.MAX_VALUE)
+                  .build())
+          .build();
+
+  private final Tape tape = new Tape(MAX_NESTING);
+
+  /** Returns whether the input is valid. Throws {@link AssertionError} if the two disagree. */
+  public boolean check(byte[] input) {
+    // Neighbours that would complete a cut value show up any reading outside the range.
+    byte[] before = "[\"".getBytes(UTF_8);
+    byte[] after = "1e\"}]       ".getBytes(UTF_8);
+    byte[] padded =
+        ByteBuffer.allocate(before.length + input.length + after.length)
+            .put(before)
+            .put(input)
+            .put(after)
+            .array();
+    boolean valid = isValid(input);
+    same("validity", valid, tape.scan(input, 0, input.length));
+    same("validity inside a larger array", valid, tape.scan(padded, before.length, input.length));
+    if (!valid) {
+      same("an empty message", false, tape.rejection().message().isEmpty());
+      return false;
+    }
+    String text = new String(input, UTF_8);
+    try (JsonParser parser = JACKSON.createParser(text.toCharArray())) {
+      parser.nextToken();
+      compare(text, parser, 0);
+      return true;
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private static boolean isValid(byte[] input) {
+    try (JsonParser parser =
+        JACKSON.createParser(UTF_8.newDecoder().decode(ByteBuffer.wrap(input)).toString())) {
+      do {
+        if (parser.nextToken() == null || !UTF_8.newEncoder().canEncode(parser.getText())) {
+          return false;
+        }
+      } while (!parser.getParsingContext().inRoot());
+      return parser.nextToken() == null;
+    } catch (IOException e) {
+      return false;
+    }
+  }
+
+  /** Compares the parser's present value with a token, and returns the token after it. */
+  private int compare(String text, JsonParser parser, int token) throws IOException {
+    JsonToken kind = parser.currentToken();
+    same("kind", kindOf(kind), tape.kind(token));
+    int next = token + 1;
+    if (kind.isStructStart()) {
+      int from = (int) parser.currentTokenLocation().getCharOffset();
+      while (!parser.nextToken().isStructEnd()) {
+        next = compare(text, parser, next);
+      }
+      int to = (int) parser.currentTokenLocation().getCharOffset() + 1;
+      same("container", text.substring(from, to), raw(token));
+    } else if (tape.kind(token) == Tape.STRING) {
+      compareString(parser.getText(), token);
+    } else {
+      same("text", parser.getText(), raw(token));
+    }
+    if (kind.isNumeric()) {
+      compareNumber(parser.getText(), token);
+    }
+    same("next", next, tape.next(token));
+    return next;
+  }
+
+  private void compareString(String expected, int token) {
+    same("string", expected, tape.string(token));
+    same("escapes", raw(token).contains("\\"), tape.hasEscapes(token));
+    byte[] utf8 = new byte[tape.end(token) - tape.start(token)];
+    byte[] actual = Arrays.copyOf(utf8, tape.unescape(token, utf8));
+    same("UTF-8", Arrays.toString(expected.getBytes(UTF_8)), Arrays.toString(actual));
+  }
+
+  private void compareNumber(String number, int token) {
+    same("double of " + number, Double.parseDouble(number), tape.doubleValue(token));
+    boolean fits = tape.kind(token) == Tape.INTEGER && new BigInteger(number).bitLength() < 64;
+    same("fit of " + number, fits, tape.fitsLong(token));
+    if (fits) {
+      same("long", Long.parseLong(number), tape.longValue(token));
+    }
+  }
+
+  private String raw(int token) {
+    return new String(tape.bytes(), tape.start(token), tape.end(token) - tape.start(token), UTF_8);
+  }
+
+  private static int kindOf(JsonToken token) {
+    return switch (token) {
+      case START_OBJECT -> Tape.OBJECT;
+      case START_ARRAY -> Tape.ARRAY;
+      case FIELD_NAME, VALUE_STRING -> Tape.STRING;
+      case VALUE_NUMBER_INT -> Tape.INTEGER;
+      case VALUE_NUMBER_FLOAT -> Tape.FRACTION;
+      case VALUE_TRUE -> Tape.TRUE;
+      case VALUE_FALSE -> Tape.FALSE;
+      case VALUE_NULL -> Tape.NULL;
+      default -> throw new AssertionError("no value starts with " + token);
+    };
+  }
+
+  private static void same(String what, Object jackson, Object scanned) {
+    if (!Objects.equals(jackson, scanned)) {
+      throw new AssertionError(what + ": expected " + jackson + ", but the tape has " + scanned);
+    }
+  }
+}

@@ -1,0 +1,57 @@
+package dev.baler.event;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.baler.settings.FieldPath;
+import dev.baler.settings.InputSettings;
+import dev.baler.settings.Limits;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** All that a splitter made of one body. */
+record Split(Verdict verdict, List<String> events, List<Split.Bad> rejected) {
+  record Bad(String code, int line, String payload, String message) {}
+
+  static BodySplitter splitter(String recordsPath, Limits limits, String... dropFields) {
+    return new BodySplitter(
+        new InputSettings(
+            recordsPath == null ? null : FieldPath.parse(recordsPath),
+            Stream.of(dropFields).map(FieldPath::parse).toList(),
+            Duration.ZERO),
+        limits);
+  }
+
+  static Limits limits(int eventBytes, int nesting) {
+    return new Limits(64 << 20, eventBytes, nesting, 1, 1, 1, 1);
+  }
+
+  static Split of(BodySplitter splitter, String body) {
+    return of(splitter, body.getBytes(UTF_8));
+  }
+
+  static Split of(BodySplitter splitter, byte[] body) {
+    List<String> events = new ArrayList<>();
+    List<Bad> rejected = new ArrayList<>();
+    EventSink sink =
+        new EventSink() {
+          @Override
+          public void event(byte[] bytes, int offset, int length) {
+            events.add(new String(bytes, offset, length, UTF_8));
+          }
+
+          @Override
+          public void rejected(Rejection why, int line, byte[] bytes, int offset, int length) {
+            String payload = new String(bytes, offset, length, UTF_8);
+            rejected.add(new Bad(why.reason().code(), line, payload, why.message()));
+          }
+        };
+    return new Split(splitter.split(body, body.length, sink), events, rejected);
+  }
+
+  /** Each rejected record as "line code payload". */
+  List<String> summaries() {
+    return rejected.stream().map(bad -> bad.line + " " + bad.code + " " + bad.payload).toList();
+  }
+}

@@ -1,0 +1,175 @@
+package dev.baler.event;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.baler.settings.SettingsException;
+import dev.baler.settings.TimeSettings;
+import java.time.Instant;
+import java.time.LocalDateTime;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
+import java.util.List;
+import java.util.Random;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class TimesTest {
+  private final Times auto = times("auto", "UTC");
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          "2024-05-02T03:00:00Z"                    | 2024-05-02T03:00:00Z
+          "2024-05-02t03:00:00z"                    | 2024-05-02T03:00:00Z
+          " 2024-05-02 03:00:00 "                   | 2024-05-02T03:00:00Z
+          "2024-05-02T03:00"                        | 2024-05-02T03:00:00Z
+          "2024-05-02"                              | 2024-05-02T00:00:00Z
+          "2024-05-02T03:00:00+08"                  | 2024-05-01T19:00:00Z
+          "2024-05-02T03:00:00+0800"                | 2024-05-01T19:00:00Z
+          "2024-05-02T03:00:00\\u002B08:00"         | 2024-05-01T19:00:00Z
+          "2024-05-02 03:00:00 -00:30"              | 2024-05-02T03:30:00Z
+          "2024-05-02T03:00:00.5Z"                  | 2024-05-02T03:00:00.500Z
+          "2024-05-02 03:00:00,123"                 | 2024-05-02T03:00:00.123Z
+          "2024-05-02T03:00:00.123456789Z"          | 2024-05-02T03:00:00.123456Z
+          "2024-05-02 03:00:00 UTC"                 | 2024-05-02T03:00:00Z
+          "2024-05-02 03:00:00 +0200 CEST"          | 2024-05-02T01:00:00Z
+          "2024-05-02T03:00+02:00[Europe/Paris]"    | 2024-05-02T01:00:00Z
+          "20240502T030000Z"                        | 2024-05-02T03:00:00Z
+          "2024\\/05\\/02 03:00:00"                 | 2024-05-02T03:00:00Z
+          "2016-12-31T23:59:60Z"                    | 2016-12-31T23:59:59Z
+          "2024-02-29T24:00:00Z"                    | 2024-03-01T00:00:00Z
+          "9999-12-31T00:00:00Z"                    | 9999-12-31T00:00:00Z
+          "1500-01-01T00:00:00Z"                    | 1500-01-01T00:00:00Z
+          "Thu, 02 May 2024 03:00:00 GMT"           | 2024-05-02T03:00:00Z
+          "2 may 2024 03:00 +0200"                  | 2024-05-02T01:00:00Z
+          "Thu, 02 May 2024 03:00:00 EDT"           | 2024-05-02T07:00:00Z
+          1700000000                                | 2023-11-14T22:13:20Z
+          1700000000000                             | 2023-11-14T22:13:20Z
+          1700000000000000                          | 2023-11-14T22:13:20Z
+          1700000000000000999                       | 2023-11-14T22:13:20Z
+          "1700000000123"                           | 2023-11-14T22:13:20.123Z
+          1700000000.000001                         | 2023-11-14T22:13:20.000001Z
+          "1700000000123.4567"                      | 2023-11-14T22:13:20.123456Z
+          1.700000000123E9                          | 2023-11-14T22:13:20.123Z
+          1.7e+18                                   | 2023-11-14T22:13:20Z
+          99999999999                               | 5138-11-16T09:46:39Z
+          100000000000                              | 1973-03-03T09:46:40Z
+          1e14                                      | 1973-03-03T09:46:40Z
+          100000000000000000                        | 1973-03-03T09:46:40Z
+          0                                         | 1970-01-01T00:00:00Z
+          -0.0000005                                | 1969-12-31T23:59:59.999999Z
+          """)
+  void autoReads(String json, String instant) {
+    assertThat(auto.parse(Tapes.of(json), 0)).isEqualTo(micros(Instant.parse(instant)));
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "null", "true", "{}", "[1700000000]", "\"\"", "\"-\"", "\"1.\"", "\"1e\"", "\"soon\"",
+        "\"03/04/2026\"", "\"2023-02-29\"", "\"2024-13-01\"", "\"2024-05\"", "\"2024-0502\"",
+        "\"2024-05-02T\"", "\"2024-05-02T25:00\"", "\"2024-05-02T24:01\"", "\"2024-05-02T03:60\"",
+        "\"2024-05-02T03:00:00.\"", "\"2024-05-02T03:00:00+19\"", "\"2024-05-02T03:00:00+2\"",
+        "\"2024-05-02T03:00:00Zx\"", "\"2024-05-02 03:00:00 PM\"", "\"2024-05-02 03:00:00 CET\"",
+        "\"31 Feb 2024 03:00:00 GMT\"", "1e999", "1e99999999999", "1234567890123456789012345"
+      })
+  void autoRefuses(String json) {
+    assertThat(auto.parse(Tapes.of(json), 0)).isEqualTo(Times.BAD);
+    assertThat(auto.explain(Tapes.of(json), 0)).startsWith("which is").contains(";");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      textBlock =
+          """
+          s                      | 100000000000                  | 5138-11-16T09:46:40Z
+          ms                     | "86400000"                    | 1970-01-02T00:00:00Z
+          us                     | 1500000                       | 1970-01-01T00:00:01.500Z
+          ns                     | 12                            | 1970-01-01T00:00:00Z
+          s                      | 1700000000000                 |
+          s                      | "2024-05-02"                  |
+          dd/MM/yyyy             | "03/04/2026"                  | 2026-04-02T22:00:00Z
+          dd/MM/yyyy             | "31/04/2026"                  |
+          M/d/yy h:mm a          | "3/4/26 1:05 pm"              | 2026-03-04T12:05:00Z
+          yyyyMMdd               | 20240502                      | 2024-05-01T22:00:00Z
+          uuuu-MM-dd'T'HH        | "2024-05-02T03"               | 2024-05-02T01:00:00Z
+          yyyyMMddHHmmssSSS      | "20240502030000123"           | 2024-05-02T01:00:00.123Z
+          dd/MMM/yyyy:HH:mm:ss Z | "10/Oct/2000:13:55:36 -0700"  | 2000-10-10T20:55:36Z
+          yyyy-MM-dd HH:mm VV    | "2024-05-02 03:00 Asia/Tokyo" | 2024-05-01T18:00:00Z
+          auto                   | "2024-03-31T02:30:00"         | 2024-03-31T01:30:00Z
+          auto                   | "2024-10-27T02:30:00"         | 2024-10-27T00:30:00Z
+          """)
+  void formatsReadInBerlin(String format, String json, String instant) {
+    assertThat(times(format, "Europe/Berlin").parse(Tapes.of(json), 0))
+        .isEqualTo(instant == null ? Times.BAD : micros(Instant.parse(instant)));
+  }
+
+  @Test
+  void localTimesAgreeWithJavaTimeAroundChangesOfOffset() {
+    Random random = new Random(1);
+    for (String name : List.of("America/Sao_Paulo", "Australia/Lord_Howe", "Pacific/Apia")) {
+      ZoneId zone = ZoneId.of(name);
+      Times times = times("auto", name);
+      LocalDateTime local = LocalDateTime.of(2011, 1, 1, 0, 0);
+      while (local.getYear() < 2013) {
+        local = local.plusSeconds(random.nextInt(20_000) - 6_000L).withNano(random.nextInt(1 << 29));
+        assertThat(times.parse(Tapes.of("\"" + local + "\""), 0))
+            .as("seed 1, %s in %s", local, name)
+            .isEqualTo(micros(local.atZone(zone).toInstant()));
+      }
+    }
+  }
+
+  @Test
+  void aLocalReadingKeepsTheClockAsWritten() {
+    Times tokyo = times("auto", "Asia/Tokyo");
+    long expected = micros(LocalDateTime.parse("2023-11-15T07:13:20").toInstant(ZoneOffset.UTC));
+    for (String json : List.of("\"2023-11-15 07:13:20\"", "\"2023-11-15T07:13:20-05\"", "1700000000")) {
+      assertThat(tokyo.parseLocal(Tapes.of(json), 0)).as(json).isEqualTo(expected);
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "epoch_millis, is not a pattern",
+    "yyyy-MM-ddTHH:mm, is not a pattern",
+    "%Y-%m-%d, no whole date",
+    "YYYY-MM-dd, no whole date",
+    "yyyy-mm-dd, no whole date",
+    "HH:mm:ss, no whole date",
+    "yyyy-MM-DD, day of the year",
+    "yyyy-MM-dd hh:mm, no time of day"
+  })
+  void aPatternThatCannotWorkStopsTheStart(String pattern, String cause) {
+    assertThatThrownBy(() -> Times.check(settings(pattern, "UTC")))
+        .isInstanceOf(SettingsException.class)
+        .hasMessageContainingAll(pattern, cause, "Use auto");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"\"2024-05-02T03:00:00.123+08:00\"", "\"2024-05-02 03:00\"", "1700000000.5"})
+  void isoAndEpochTimesMakeNoGarbage(String json) {
+    Times times = times("auto", "Europe/Berlin");
+    Tape tape = Tapes.of(json);
+    assertThat(Allocation.bytesPerCall(() -> times.parse(tape, 0))).isZero();
+  }
+
+  private static TimeSettings settings(String format, String zone) {
+    return new TimeSettings(null, format, ZoneId.of(zone), TimeSettings.OnBadTime.ARRIVAL);
+  }
+
+  private static Times times(String format, String zone) {
+    return new Times(settings(format, zone));
+  }
+
+  private static long micros(Instant instant) {
+    return instant.getEpochSecond() * 1_000_000 + instant.getNano() / 1000;
+  }
+}
