@@ -167,7 +167,12 @@ final class JsonScanner {
     levels[word] = object ? levels[word] | bit : levels[word] & ~bit;
   }
 
+  /** Usually there is none, and then it pays not to enter a loop. */
   static int skipSpace(byte[] in, int from, int limit) {
+    return from < limit && in[from] > ' ' ? from : skipSomeSpace(in, from, limit);
+  }
+
+  private static int skipSomeSpace(byte[] in, int from, int limit) {
     int at = from;
     while (at < limit && isSpace(in[at])) {
       at++;
