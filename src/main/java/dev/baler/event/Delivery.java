@@ -55,7 +55,8 @@ final class Delivery {
             .formatted(dropper.length(), rules.limits().eventBytes());
     return new Rejection(
         Reason.EVENT_TOO_LARGE,
-        message + "raise that limit or, if it wraps many events, point records-path at their array");
+        message
+            + "raise that limit or, if it wraps many events, point records-path at their array");
   }
 
   private void notAnObject(int start, int end, JsonScanner scan) {

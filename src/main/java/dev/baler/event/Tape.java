@@ -89,7 +89,8 @@ public final class Tape {
     if (flaw == null) {
       throw new IllegalStateException("the last scan did not fail");
     }
-    return new Rejection(flaw.reason, "byte " + (scanner.flawOffset() - offset + 1) + ": " + flaw.text);
+    return new Rejection(
+        flaw.reason, "byte " + (scanner.flawOffset() - offset + 1) + ": " + flaw.text);
   }
 
   public byte[] bytes() {

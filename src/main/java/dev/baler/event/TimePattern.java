@@ -86,7 +86,8 @@ final class TimePattern {
     int zoneStart = text.lastIndexOf(' ') + 1;
     String zone = text.substring(zoneStart).toUpperCase(Locale.ROOT);
     return zoneStart > 0
-        && RFC_1123.read(text.substring(0, zoneStart) + RFC_1123_ZONES.getOrDefault(zone, zone), out);
+        && RFC_1123.read(
+            text.substring(0, zoneStart) + RFC_1123_ZONES.getOrDefault(zone, zone), out);
   }
 
   /** A time that fits the pattern, to show in a message. */
@@ -104,7 +105,7 @@ final class TimePattern {
         zone = parsed.query(TemporalQueries.zoneId());
       }
       out.localSecond = local.toEpochSecond(ZoneOffset.UTC);
-      out.microOfSecond = local.getNano() / 1000;
+      out.microOfSecond = local.get(ChronoField.MICRO_OF_SECOND);
       out.offsetSeconds =
           zone == null ? WrittenTime.NO_OFFSET : zone.getRules().getOffset(local).getTotalSeconds();
       return true;

@@ -97,7 +97,8 @@ public final class Layout {
       checkName(stream, field, name, columns);
       columns.add(new Column(name, field));
       parts.addAll(
-          List.of(new Template.Text(name + "="), new Template.Value(field), new Template.Text("/")));
+          List.of(
+              new Template.Text(name + "="), new Template.Value(field), new Template.Text("/")));
       described.add(name + "={" + field + "}");
     }
     Template template = new Template(List.copyOf(parts));
@@ -149,7 +150,8 @@ public final class Layout {
             subject
                 + "its folder %s= clashes with that of %s. Remove one of the two, or name the folders yourself with prefix and partition-keys."
                     .formatted(
-                        name, other.field() == null ? "time-partition" : "'" + other.field() + "'"));
+                        name,
+                        other.field() == null ? "time-partition" : "'" + other.field() + "'"));
       }
     }
   }

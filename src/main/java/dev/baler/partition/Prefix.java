@@ -121,7 +121,8 @@ final class Prefix {
       throw refusal("has a backslash or a control character; separate folders with /");
     }
     if (Template.hasOverlongName(sample)) {
-      throw refusal("makes a folder name of over " + Template.MAX_NAME_BYTES + " bytes; shorten it");
+      throw refusal(
+          "makes a folder name of over " + Template.MAX_NAME_BYTES + " bytes; shorten it");
     }
     for (String folder : sample.split("/", -1)) {
       if (folder.isEmpty()) {
@@ -136,6 +137,7 @@ final class Prefix {
   }
 
   private SettingsException refusal(String problem) {
-    return new SettingsException("The prefix '%s' of stream %s %s.".formatted(source, stream, problem));
+    return new SettingsException(
+        "The prefix '%s' of stream %s %s.".formatted(source, stream, problem));
   }
 }

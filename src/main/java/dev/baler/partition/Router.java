@@ -92,7 +92,9 @@ public final class Router {
   private String name(Tape event, ZonedDateTime time) {
     String path = template.fill(time, field -> FolderValue.of(event, event.find(Tape.keys(field))));
     // Only a prefix can make too long a name, and under a prefix the values are in the file too.
-    return Template.hasOverlongName(path) ? template.fill(time, field -> FolderValue.DEFAULT) : path;
+    return Template.hasOverlongName(path)
+        ? template.fill(time, field -> FolderValue.DEFAULT)
+        : path;
   }
 
   private void remember(String folder) {

@@ -66,7 +66,8 @@ class BodyRecoveryTest {
             "5 not_an_object [" + B + "]");
     Split array = Split.of(splitter, "[7,\n" + A + ",\n[" + B + "]]");
     assertThat(array.events()).containsExactly(A);
-    assertThat(array.summaries()).containsExactly("1 not_an_object 7", "3 not_an_object [" + B + "]");
+    assertThat(array.summaries())
+        .containsExactly("1 not_an_object 7", "3 not_an_object [" + B + "]");
   }
 
   @ParameterizedTest
@@ -142,7 +143,9 @@ class BodyRecoveryTest {
       Split split = Split.of(splitter, whole);
       StringBuilder kept = new StringBuilder(String.join("", split.events()));
       split.rejected().forEach(bad -> kept.append(bad.payload()));
-      assertThat(sortedInk(kept)).as("seed %d", seed).isEqualTo(sortedInk(new String(whole, UTF_8)));
+      assertThat(sortedInk(kept))
+          .as("seed %d", seed)
+          .isEqualTo(sortedInk(new String(whole, UTF_8)));
       assertThat(split.events())
           .as("seed %d", seed)
           .allMatch(event -> event.startsWith("{") && oracle.check(event.getBytes(UTF_8)));

@@ -11,15 +11,58 @@ import java.util.function.Supplier;
 /** Valid JSON that leans towards edge cases, and ways to damage it. */
 final class RandomJson {
   private static final String[] STRING_PIECES = {
-    "a", "plain text", "0123456", " ", "!", "#", "[", "]", "}{", "\177", "\\\"", "\\\\", "\\/",
-    "\\b", "\\f", "\\n", "\\r", "\\t", "\\u0000", "\\u007f", "\\u0080", "\\u07FF", "\\u0800",
-    "\\uD7FF", "\\uE000", "\\uffff", "\\ud83d\\ude00", "\\uDBFF\\uDFFF", "é", "日本", "😀"
+    "a",
+    "plain text",
+    "0123456",
+    " ",
+    "!",
+    "#",
+    "[",
+    "]",
+    "}{",
+    "\177",
+    "\\\"",
+    "\\\\",
+    "\\/",
+    "\\b",
+    "\\f",
+    "\\n",
+    "\\r",
+    "\\t",
+    "\\u0000",
+    "\\u007f",
+    "\\u0080",
+    "\\u07FF",
+    "\\u0800",
+    "\\uD7FF",
+    "\\uE000",
+    "\\uffff",
+    "\\ud83d\\ude00",
+    "\\uDBFF\\uDFFF",
+    "é",
+    "日本",
+    "😀"
   };
   private static final String[] KEYS = {"a", "b", "c", "\\u0061", "\\u0062", "ab", "", "é"};
   private static final String[] NUMBERS = {
-    "0", "-0", "-0.0", "0e0", "1E+2", "1e999", "-1e999", "1e-999", "4.9e-324", "2.4e-324",
-    "1.7976931348623157e308", "2.2250738585072011e-308", "0.30000000000000004", "9007199254740993",
-    "9007199254740993.0", "9999999999999999999", "-9999999999999999999", "1e99999999999999999999"
+    "0",
+    "-0",
+    "-0.0",
+    "0e0",
+    "1E+2",
+    "1e999",
+    "-1e999",
+    "1e-999",
+    "4.9e-324",
+    "2.4e-324",
+    "1.7976931348623157e308",
+    "2.2250738585072011e-308",
+    "0.30000000000000004",
+    "9007199254740993",
+    "9007199254740993.0",
+    "9999999999999999999",
+    "-9999999999999999999",
+    "1e99999999999999999999"
   };
   private static final byte[] DAMAGE = "{}[],:\"\\ud80-+.eE9 \n\r\t\0\f".getBytes(UTF_8);
 
@@ -40,7 +83,8 @@ final class RandomJson {
   }
 
   String object(int depth) {
-    return several("{", () -> '"' + pick(KEYS) + '"' + space() + ":" + space() + value(depth - 1), "}");
+    return several(
+        "{", () -> '"' + pick(KEYS) + '"' + space() + ":" + space() + value(depth - 1), "}");
   }
 
   private String several(String open, Supplier<String> item, String close) {
@@ -63,7 +107,8 @@ final class RandomJson {
     String whole = pick("", "-") + new BigInteger(random.nextInt(70), random);
     return switch (random.nextInt(6)) {
       case 0 -> pick(NUMBERS);
-      case 1 -> pick("", "-") + BigInteger.TWO.pow(63).add(BigInteger.valueOf(random.nextInt(5) - 2L));
+      case 1 ->
+          pick("", "-") + BigInteger.TWO.pow(63).add(BigInteger.valueOf(random.nextInt(5) - 2L));
       case 2 -> whole;
       case 3 -> whole + "e" + (random.nextInt(700) - 350);
       default -> whole + pick(".", ".0", ".000") + new BigInteger(random.nextInt(60), random);

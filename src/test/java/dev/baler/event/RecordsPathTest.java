@@ -44,7 +44,8 @@ class RecordsPathTest {
 
   @Test
   void aCutWrapperWithAnElementOnEachLineIsABrokenArray() {
-    Verdict verdict = Split.of(splitter, "{\"r\":[" + A + ",\n" + A + ",\n" + A + ",\n{\"a").verdict();
+    Verdict verdict =
+        Split.of(splitter, "{\"r\":[" + A + ",\n" + A + ",\n" + A + ",\n{\"a").verdict();
     assertThat(verdict.rejection().message()).startsWith("the array is broken");
     assertThat(verdict.line()).isEqualTo(1);
   }

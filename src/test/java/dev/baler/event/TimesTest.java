@@ -71,12 +71,34 @@ class TimesTest {
   @ParameterizedTest
   @ValueSource(
       strings = {
-        "null", "true", "{}", "[1700000000]", "\"\"", "\"-\"", "\"1.\"", "\"1e\"", "\"soon\"",
-        "\"03/04/2026\"", "\"2023-02-29\"", "\"2024-13-01\"", "\"2024-05\"", "\"2024-0502\"",
-        "\"2024-05-02T\"", "\"2024-05-02T25:00\"", "\"2024-05-02T24:01\"", "\"2024-05-02T03:60\"",
-        "\"2024-05-02T03:00:00.\"", "\"2024-05-02T03:00:00+19\"", "\"2024-05-02T03:00:00+2\"",
-        "\"2024-05-02T03:00:00Zx\"", "\"2024-05-02 03:00:00 PM\"", "\"2024-05-02 03:00:00 CET\"",
-        "\"31 Feb 2024 03:00:00 GMT\"", "1e999", "1e99999999999", "1234567890123456789012345"
+        "null",
+        "true",
+        "{}",
+        "[1700000000]",
+        "\"\"",
+        "\"-\"",
+        "\"1.\"",
+        "\"1e\"",
+        "\"soon\"",
+        "\"03/04/2026\"",
+        "\"2023-02-29\"",
+        "\"2024-13-01\"",
+        "\"2024-05\"",
+        "\"2024-0502\"",
+        "\"2024-05-02T\"",
+        "\"2024-05-02T25:00\"",
+        "\"2024-05-02T24:01\"",
+        "\"2024-05-02T03:60\"",
+        "\"2024-05-02T03:00:00.\"",
+        "\"2024-05-02T03:00:00+19\"",
+        "\"2024-05-02T03:00:00+2\"",
+        "\"2024-05-02T03:00:00Zx\"",
+        "\"2024-05-02 03:00:00 PM\"",
+        "\"2024-05-02 03:00:00 CET\"",
+        "\"31 Feb 2024 03:00:00 GMT\"",
+        "1e999",
+        "1e99999999999",
+        "1234567890123456789012345"
       })
   void autoRefuses(String json) {
     assertThat(auto.parse(Tapes.of(json), 0)).isEqualTo(Times.BAD);
@@ -119,7 +141,8 @@ class TimesTest {
       Times times = times("auto", name);
       LocalDateTime local = LocalDateTime.of(2011, 1, 1, 0, 0);
       while (local.getYear() < 2013) {
-        local = local.plusSeconds(random.nextInt(20_000) - 6_000L).withNano(random.nextInt(1 << 29));
+        local =
+            local.plusSeconds(random.nextInt(20_000) - 6_000L).withNano(random.nextInt(1 << 29));
         assertThat(times.parse(Tapes.of("\"" + local + "\""), 0))
             .as("seed 1, %s in %s", local, name)
             .isEqualTo(micros(local.atZone(zone).toInstant()));
@@ -131,7 +154,8 @@ class TimesTest {
   void aLocalReadingKeepsTheClockAsWritten() {
     Times tokyo = times("auto", "Asia/Tokyo");
     long expected = micros(LocalDateTime.parse("2023-11-15T07:13:20").toInstant(ZoneOffset.UTC));
-    for (String json : List.of("\"2023-11-15 07:13:20\"", "\"2023-11-15T07:13:20-05\"", "1700000000")) {
+    for (String json :
+        List.of("\"2023-11-15 07:13:20\"", "\"2023-11-15T07:13:20-05\"", "1700000000")) {
       assertThat(tokyo.parseLocal(Tapes.of(json), 0)).as(json).isEqualTo(expected);
     }
   }
@@ -154,7 +178,8 @@ class TimesTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"\"2024-05-02T03:00:00.123+08:00\"", "\"2024-05-02 03:00\"", "1700000000.5"})
+  @ValueSource(
+      strings = {"\"2024-05-02T03:00:00.123+08:00\"", "\"2024-05-02 03:00\"", "1700000000.5"})
   void isoAndEpochTimesMakeNoGarbage(String json) {
     Times times = times("auto", "Europe/Berlin");
     Tape tape = Tapes.of(json);

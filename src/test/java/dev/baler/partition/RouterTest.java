@@ -5,6 +5,7 @@ import static dev.baler.partition.Streams.prefix;
 import static dev.baler.settings.PartitionSettings.TimePartition.DAY;
 import static dev.baler.settings.PartitionSettings.TimePartition.HOUR;
 import static dev.baler.settings.PartitionSettings.TimePartition.NONE;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
@@ -18,17 +19,15 @@ import dev.baler.settings.StreamSettings;
 import dev.baler.testing.Duck;
 import java.io.IOException;
 import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.sql.Statement;
-
-import java.util.HexFormat;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -62,7 +61,8 @@ class RouterTest {
     Map<String, Integer> hours = new TreeMap<>();
     long first = Instant.parse("2024-03-01T00:00:00Z").getEpochSecond();
     for (long hour = 0; hour < 260 * 24; hour++) {
-      hours.merge(route(router, "{\"ts\":" + (first + hour * 3600) + "}").folder(), 1, Integer::sum);
+      hours.merge(
+          route(router, "{\"ts\":" + (first + hour * 3600) + "}").folder(), 1, Integer::sum);
     }
     assertThat(hours)
         .containsEntry("dt=2024-03-30", 24)
@@ -101,7 +101,8 @@ class RouterTest {
   }
 
   @Test
-  void valuesReadBackUnchangedFromOneLevelEach(@TempDir Path lake) throws IOException, SQLException {
+  void valuesReadBackUnchangedFromOneLevelEach(@TempDir Path lake)
+      throws IOException, SQLException {
     List<String> values =
         new ArrayList<>(
             List.of("x", "x/", "x/y", "x%2Fy", "x=y", ".", "..", "../../up", "_x", " a b ", "a+b"));
@@ -109,9 +110,10 @@ class RouterTest {
     values.add("!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~\177");
     values.addAll(List.of("München", "日本😀", "é".repeat(100)));
     Path seed = lake.resolve("seed");
-    try (Connection duck = DriverManager.getConnection("jdbc:duckdb:"); Statement sql = duck.createStatement()) {
-sql.execute("copy (select 1 as n) to '" + seed + "' (format parquet)");
-}
+    try (Connection duck = DriverManager.getConnection("jdbc:duckdb:");
+        Statement sql = duck.createStatement()) {
+      sql.execute("copy (select 1 as n) to '" + seed + "' (format parquet)");
+    }
     Router router = router(by(NONE, "k"));
     for (String value : values) {
       String event = JsonNodeFactory.instance.objectNode().put("k", value).toString();
@@ -151,7 +153,8 @@ sql.execute("copy (select 1 as n) to '" + seed + "' (format parquet)");
   @Test
   void whatCannotNameAFolderGoesToTheDefaultOne() {
     List<String> unfit = new ArrayList<>(List.of("null", "\"\"", "{}", "[1]", "1".repeat(201)));
-    for (String text : List.of("x".repeat(201), "/".repeat(67), "é".repeat(101), "x".repeat(5000))) {
+    for (String text :
+        List.of("x".repeat(201), "/".repeat(67), "é".repeat(101), "x".repeat(5000))) {
       unfit.add('"' + text + '"');
     }
     Router router = router(by(NONE, "k"));

@@ -17,7 +17,8 @@ final class Streams {
   private Streams() {}
 
   static PartitionSettings by(TimePartition time, String... fields) {
-    return new PartitionSettings(time, Stream.of(fields).map(FieldPath::parse).toList(), null, Map.of());
+    return new PartitionSettings(
+        time, Stream.of(fields).map(FieldPath::parse).toList(), null, Map.of());
   }
 
   /** With the keys {@code c} for {@code country} and {@code u} for {@code user.id}. */
@@ -38,7 +39,8 @@ final class Streams {
         null,
         StreamSettings.DEFAULT.files(),
         StreamSettings.DEFAULT.input(),
-        new TimeSettings(FieldPath.parse("ts"), "auto", ZoneId.of(zone), TimeSettings.OnBadTime.ARRIVAL),
+        new TimeSettings(
+            FieldPath.parse("ts"), "auto", ZoneId.of(zone), TimeSettings.OnBadTime.ARRIVAL),
         partitions,
         new ColumnSettings(null, Map.of(), ColumnSettings.OnMismatch.RESCUE, naming));
   }
