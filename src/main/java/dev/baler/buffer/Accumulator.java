@@ -1,0 +1,148 @@
+package dev.baler.buffer;
+
+import dev.baler.ledger.Manifest.Area;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.function.IntPredicate;
+import org.jspecify.annotations.Nullable;
+
+/** The rows that wait for one folder's next file, oldest first. {@link Accumulators} changes it. */
+public final class Accumulator {
+  /** About what an empty accumulator and its entries in maps take of the heap. */
+  private static final int OVERHEAD_BYTES = 384;
+
+  private final Area area;
+  private final String folder;
+  private final Deque<Chunk> chunks = new ArrayDeque<>(1);
+  private long rowCount;
+  private long rowBytes;
+  private long heapBytes = OVERHEAD_BYTES;
+  private long spillableBytes;
+  private @Nullable Slice slice;
+
+  Accumulator(Area area, String folder) {
+    this.area = area;
+    this.folder = folder;
+  }
+
+  public Area area() {
+    return area;
+  }
+
+  public String folder() {
+    return folder;
+  }
+
+  public long rowCount() {
+    return rowCount;
+  }
+
+  /** The size of its rows before encoding. */
+  public long rowBytes() {
+    return rowBytes;
+  }
+
+  /** When its oldest row was read. It must have one. */
+  public long oldestReadNanos() {
+    return chunks.getFirst().shares.get(0).first.readNanos();
+  }
+
+  public boolean isBeingEncoded() {
+    return slice != null;
+  }
+
+  /** Lends all its rows to an encoder. They stay here, and more may be added behind them. */
+  public Slice lend() {
+    chunks.getLast().seal();
+    slice = new Slice(this, List.copyOf(chunks));
+    return slice;
+  }
+
+  /** Ends the loan. */
+  public void reclaim() {
+    slice = null;
+  }
+
+  long heapBytes() {
+    return heapBytes;
+  }
+
+  long spillableBytes() {
+    return spillableBytes;
+  }
+
+  void add(Row row) {
+    Chunk last = chunks.peekLast();
+    if (last == null || !last.takes(row)) {
+      boolean busy = last != null && last.inMemoryBytes() > Chunk.FULL_BYTES / 2;
+      last = new Chunk(Math.max(row.storedBytes(), busy ? Chunk.FULL_BYTES : 0));
+      chunks.add(last);
+    } else {
+      heapBytes -= last.heapBytes();
+    }
+    last.add(row);
+    heapBytes += last.heapBytes();
+    spillableBytes += row.storedBytes();
+    rowBytes += row.storedBytes();
+    rowCount++;
+  }
+
+  /** Removes the rows that went into a file. */
+  void remove(Slice.Taken taken, Spill spill) {
+    for (int i = 0; i < taken.chunkCount(); i++) {
+      chunks.removeFirst().release(spill);
+    }
+    if (taken.remainder() != null) {
+      chunks.addFirst(taken.remainder());
+    }
+    recount();
+  }
+
+  /** Forgets the rows of some owners. A loan that held any is called off. */
+  void drop(IntPredicate owners, Spill spill) {
+    boolean changed = false;
+    for (Chunk chunk : chunks) {
+      changed |= chunk.drop(owners);
+      if (chunk.shares.isEmpty()) {
+        chunk.release(spill);
+      }
+    }
+    if (changed && slice != null) {
+      slice.cancel();
+      slice = null;
+    }
+    chunks.removeIf(chunk -> chunk.shares.isEmpty());
+    recount();
+  }
+
+  /** Says whether all its rows are on disk now. */
+  boolean spillTo(Spill spill) {
+    boolean all = chunks.stream().allMatch(chunk -> chunk.spillTo(spill));
+    recount();
+    return all;
+  }
+
+  /** Lowers each owner's mark to its oldest row here. */
+  void mark(Map<Integer, Mark> marks) {
+    for (Chunk chunk : chunks) {
+      chunk.shares.forEach(share -> marks.merge(share.owner, share.first, Mark::older));
+    }
+  }
+
+  private void recount() {
+    rowCount = 0;
+    rowBytes = 0;
+    spillableBytes = 0;
+    heapBytes = OVERHEAD_BYTES;
+    for (Chunk chunk : chunks) {
+      for (Chunk.Share share : chunk.shares) {
+        rowCount += share.rows;
+        rowBytes += share.bytes;
+      }
+      spillableBytes += chunk.inMemoryBytes();
+      heapBytes += chunk.heapBytes();
+    }
+  }
+}

@@ -1,0 +1,43 @@
+package dev.baler.buffer;
+
+/** The heap that all the waiting events of all streams share. Safe between threads. */
+public final class MemoryBudget {
+  /** Spilling starts before the budget is full, so that reading seldom has to pause. */
+  private static final double SPILL_RATIO = 0.85;
+
+  private static final double SPILL_DOWN_TO_RATIO = 0.65;
+
+  private final long limitBytes;
+  private long usedBytes;
+  private int holders;
+
+  public MemoryBudget(long limitBytes) {
+    this.limitBytes = limitBytes;
+  }
+
+  public synchronized double usedRatio() {
+    return (double) usedBytes / limitBytes;
+  }
+
+  /** Notes that what one stream holds has changed. */
+  synchronized void update(long oldBytes, long newBytes) {
+    holders += Long.signum(newBytes) - Long.signum(oldBytes);
+    usedBytes += newBytes - oldBytes;
+  }
+
+  /** How much a stream that holds {@code ownBytes} should spill now. */
+  synchronized long excessBytes(long ownBytes) {
+    boolean over = usedBytes > limitBytes * SPILL_RATIO && isLarge(ownBytes);
+    return over ? usedBytes - (long) (limitBytes * SPILL_DOWN_TO_RATIO) : 0;
+  }
+
+  /** Whether a stream that holds {@code ownBytes} must stop reading. */
+  synchronized boolean isFull(long ownBytes) {
+    return usedBytes > limitBytes && isLarge(ownBytes);
+  }
+
+  /** Some holder always is, and the small ones are left in peace. */
+  private boolean isLarge(long ownBytes) {
+    return ownBytes * 2 * holders >= usedBytes;
+  }
+}

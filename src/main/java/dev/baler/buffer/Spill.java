@@ -1,0 +1,104 @@
+package dev.baler.buffer;
+
+import java.io.IOException;
+import java.io.RandomAccessFile;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.zip.CRC32C;
+import net.jpountz.lz4.LZ4Compressor;
+import net.jpountz.lz4.LZ4Factory;
+import org.jboss.logging.Logger;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The files that one stream's chunks spill to. All its partitions share them, and none stays open.
+ * A file goes with the last chunk in it. Any thread may {@link #read}.
+ */
+final class Spill {
+  private static final Logger LOG = Logger.getLogger(Spill.class);
+  private static final long MAX_FILE_BYTES = 32L << 20;
+  private static final int FILES_PER_BUDGET = 64;
+
+  /** Where one chunk lies. */
+  record Extent(File file, long position, int storedLength, int length, int crc) {}
+
+  static final class File {
+    private final Path path;
+    private long sizeBytes;
+    private int extents;
+
+    private File(Path path) {
+      this.path = path;
+    }
+  }
+
+  private final Path directory;
+  private final DiskBudget.Account disk;
+  private final long fileBytes;
+  private @Nullable File current;
+
+  Spill(Path directory, DiskBudget budget, DiskBudget.Account disk) {
+    this.directory = directory;
+    this.disk = disk;
+    this.fileBytes = Math.min(MAX_FILE_BYTES, budget.limitBytes() / FILES_PER_BUDGET);
+  }
+
+  /** Returns null if the budget, or the disk itself, has no room. */
+  @Nullable Extent write(byte[] bytes, int length) {
+    LZ4Compressor compressor = LZ4Factory.fastestInstance().fastCompressor();
+    byte[] stored = new byte[compressor.maxCompressedLength(length)];
+    int storedLength = compressor.compress(bytes, 0, length, stored, 0);
+    if (!disk.tryTake(DiskBudget.Use.SPILL, storedLength)) {
+      return null;
+    }
+    try {
+      if (current == null || current.sizeBytes >= fileBytes) {
+        current = new File(Files.createTempFile(directory, "spill-", ""));
+      }
+      try (RandomAccessFile out = new RandomAccessFile(current.path.toFile(), "rw")) {
+        out.seek(current.sizeBytes);
+        out.write(stored, 0, storedLength);
+      }
+      Extent extent =
+          new Extent(current, current.sizeBytes, storedLength, length, crc(stored, storedLength));
+      current.sizeBytes += storedLength;
+      current.extents++;
+      return extent;
+    } catch (IOException e) {
+      LOG.debugf("Cannot spill to %s: %s", directory, e.getMessage());
+      disk.give(storedLength);
+      return null;
+    }
+  }
+
+  static byte[] read(Extent extent) throws IOException {
+    byte[] stored = new byte[extent.storedLength()];
+    try (RandomAccessFile in = new RandomAccessFile(extent.file().path.toFile(), "r")) {
+      in.seek(extent.position());
+      in.readFully(stored);
+    }
+    if (crc(stored, stored.length) != extent.crc()) {
+      throw new IOException("the spill file " + extent.file().path + " is damaged");
+    }
+    byte[] bytes = new byte[extent.length()];
+    LZ4Factory.fastestInstance().safeDecompressor().decompress(stored, bytes);
+    return bytes;
+  }
+
+  void release(Extent extent) {
+    File file = extent.file();
+    if (--file.extents == 0) {
+      if (file == current) {
+        current = null;
+      }
+      Scratch.delete(file.path);
+      disk.give(file.sizeBytes);
+    }
+  }
+
+  private static int crc(byte[] bytes, int length) {
+    CRC32C crc = new CRC32C();
+    crc.update(bytes, 0, length);
+    return (int) crc.getValue();
+  }
+}

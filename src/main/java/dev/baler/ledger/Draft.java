@@ -1,0 +1,158 @@
+package dev.baler.ledger;
+
+import dev.baler.ledger.Head.KeyFile;
+import dev.baler.ledger.Head.Live;
+import dev.baler.ledger.Head.Source;
+import dev.baler.ledger.Head.Span;
+import dev.baler.schema.Columns;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The next head, in the making. These are the ledger's rules: each change is made only if the head
+ * that it would replace allows it. No I/O happens here.
+ */
+final class Draft {
+  private final Head base;
+  private final Instant now;
+  private final String changeId;
+  private final Map<String, Source> sources;
+  private final List<Live> manifests;
+  private final List<KeyFile> keyFiles;
+  private @Nullable String layout;
+  private Columns columns;
+
+  /** Starts from {@code base}. New tips, other than a commit's, will be {@code changeId}. */
+  Draft(Head base, Instant now, String changeId) {
+    this.base = base;
+    this.now = now;
+    this.changeId = changeId;
+    this.sources = new TreeMap<>(base.sources());
+    this.manifests = new ArrayList<>(base.manifests());
+    this.keyFiles = new ArrayList<>(base.keyFiles());
+    this.layout = base.layout();
+    this.columns = base.columns();
+  }
+
+  /** Gives a source that the head lacks its first floor. */
+  void adopt(String source, long floor, boolean local) {
+    sources.putIfAbsent(source, new Source(floor, 0, changeId, local, now));
+  }
+
+  /**
+   * Records what became of a manifest's files, unless another writer has. Dropping a file takes its
+   * positions back, so it changes the tips and makes every reader of those sources start over.
+   */
+  void settle(String manifestId, Set<Integer> dropped) {
+    for (int i = 0; i < manifests.size(); i++) {
+      Live live = manifests.get(i);
+      if (live.id().equals(manifestId) && live.pending()) {
+        manifests.set(i, new Live(manifestId, false, live.committed(), live.spans(), dropped));
+        if (!dropped.isEmpty()) {
+          changeTips(live.spans().keySet(), changeId);
+        }
+      }
+    }
+  }
+
+  /** Raises a floor if the writer's knowledge is current, and says whether it now stands there. */
+  boolean raise(Round.Floor floor) {
+    Source source = sources.get(floor.source());
+    if (source == null
+        || !hasTip(floor.source(), floor.tip())
+        || firstPendingOffset(floor.source()) < floor.offset()) {
+      return false;
+    }
+    if (floor.offset() > source.floor()) {
+      long micros = Math.max(source.floorMicros(), floor.micros());
+      sources.put(
+          floor.source(), new Source(floor.offset(), micros, source.tip(), source.local(), now));
+      Round.Keys keys = floor.keys();
+      if (keys != null) {
+        keyFiles.add(new KeyFile(keys.id(), floor.source(), keys.expiresMicros()));
+      }
+    }
+    return true;
+  }
+
+  /** Adds a manifest if no tip has moved and its columns agree, and says whether it did. */
+  boolean commit(Round.Commit commit, String tableLayout) {
+    Manifest manifest = commit.manifest();
+    boolean tipsUnchanged =
+        manifest.expectedTips().entrySet().stream()
+            .allMatch(tip -> hasTip(tip.getKey(), tip.getValue()));
+    Optional<Columns> united = columns.union(commit.columns());
+    if (!tipsUnchanged || united.isEmpty()) {
+      return false;
+    }
+    columns = united.get();
+    if (manifest.hasTableFiles()) {
+      layout = tableLayout;
+    }
+    manifests.add(new Live(manifest.id(), true, now, manifest.spans(), Set.of()));
+    changeTips(manifest.expectedTips().keySet(), manifest.id());
+    return true;
+  }
+
+  /** Whether what is published of a source is final, so that it can be written down elsewhere. */
+  boolean canRetire(String source) {
+    return sources.containsKey(source) && firstPendingOffset(source) == Long.MAX_VALUE;
+  }
+
+  /** Takes a source out. Its published positions must be saved under {@code retired/} first. */
+  void retire(String source) {
+    sources.remove(source);
+  }
+
+  /** The head as it stands, less what is no longer needed; the base itself if nothing changed. */
+  Head head() {
+    List<Live> live = manifests.stream().filter(this::isNeeded).toList();
+    Head whole = new Head(base.id(), base.number(), layout, columns, sources, live, keyFiles);
+    List<KeyFile> unexpired =
+        keyFiles.stream()
+            .filter(file -> file.expiresMicros() >= whole.keyHorizonMicros(file.source()))
+            .toList();
+    if (whole.equals(base) && unexpired.equals(keyFiles)) {
+      return base;
+    }
+    return new Head(
+        base.id(), base.number() + 1, layout, columns, new TreeMap<>(sources), live, unexpired);
+  }
+
+  private boolean isNeeded(Live live) {
+    return live.pending()
+        || live.spans().entrySet().stream()
+            .anyMatch(span -> isAboveFloor(span.getKey(), span.getValue()));
+  }
+
+  private boolean isAboveFloor(String name, Span span) {
+    Source source = sources.get(name);
+    return source != null && span.lastOffset() >= source.floor();
+  }
+
+  private long firstPendingOffset(String source) {
+    long first = Long.MAX_VALUE;
+    for (Live live : manifests) {
+      Span span = live.spans().get(source);
+      if (live.pending() && span != null) {
+        first = Math.min(first, span.firstOffset());
+      }
+    }
+    return first;
+  }
+
+  private boolean hasTip(String name, String tip) {
+    Source source = sources.get(name);
+    return source != null && source.tip().equals(tip);
+  }
+
+  private void changeTips(Set<String> names, String tip) {
+    names.forEach(name -> sources.computeIfPresent(name, (key, old) -> old.withTip(tip, now)));
+  }
+}

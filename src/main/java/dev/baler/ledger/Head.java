@@ -1,0 +1,96 @@
+package dev.baler.ledger;
+
+import dev.baler.schema.Columns;
+import java.time.Instant;
+import java.util.List;
+import java.util.LongSummaryStatistics;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * All that is known of one stream's progress.
+ *
+ * @param id random, and fixed for the life of the stream
+ * @param number raised by every swap, so that no two heads are alike
+ * @param layout how the table's folders are named; null until its first file
+ * @param manifests those that some floor has not passed yet, in the order of their commits
+ */
+public record Head(
+    String id,
+    long number,
+    @Nullable String layout,
+    Columns columns,
+    Map<String, Source> sources,
+    List<Live> manifests,
+    List<KeyFile> keyFiles) {
+
+  /**
+   * How far one source has been published.
+   *
+   * @param floor everything below this offset is published
+   * @param floorMicros when the entry at the floor was received, by the log's own clock
+   * @param tip the id of the last change to the source's published positions
+   * @param local whether it is one run of a local log, and so may be gone with its disk
+   */
+  public record Source(long floor, long floorMicros, String tip, boolean local, Instant changed) {
+    Source withTip(String newTip, Instant now) {
+      return new Source(floor, floorMicros, newTip, local, now);
+    }
+  }
+
+  /**
+   * A committed manifest.
+   *
+   * @param pending whether it is yet to be settled
+   * @param spans the offsets that it holds of each source
+   * @param dropped the indexes of its files that will never be visible
+   */
+  public record Live(
+      String id, boolean pending, Instant committed, Map<String, Span> spans, Set<Integer> dropped) {}
+
+  public record Span(long firstOffset, long lastOffset) {
+    Span union(Span other) {
+      return new Span(
+          Math.min(firstOffset, other.firstOffset), Math.max(lastOffset, other.lastOffset));
+    }
+  }
+
+  /** An object of idempotency keys from below one source's floor, good until the log's time. */
+  public record KeyFile(String id, String source, long expiresMicros) {}
+
+  static Head empty(String id) {
+    return new Head(id, 0, null, Columns.EMPTY, Map.of(), List.of(), List.of());
+  }
+
+  /** Whether the source's published positions have not changed since it had this tip. */
+  public boolean hasTip(String source, String tip) {
+    Source known = sources.get(source);
+    return known != null && known.tip().equals(tip);
+  }
+
+  /**
+   * The log's time for a source's idempotency keys: nothing that could repeat one of its entries
+   * and is still unpublished was received before it. A retry goes to the same source, or, once a
+   * local one has ended, to the local ones after it.
+   */
+  public long keyHorizonMicros(String source) {
+    Source known = sources.get(source);
+    if (known != null) {
+      return known.floorMicros();
+    }
+    LongSummaryStatistics local =
+        sources.values().stream()
+            .filter(Source::local)
+            .mapToLong(Source::floorMicros)
+            .summaryStatistics();
+    return local.getCount() > 0
+        ? local.getMin()
+        : sources.values().stream().mapToLong(Source::floorMicros).max().orElse(0);
+  }
+
+  boolean names(String objectId) {
+    return manifests.stream().anyMatch(live -> live.id().equals(objectId))
+        || keyFiles.stream().anyMatch(file -> file.id().equals(objectId));
+  }
+}

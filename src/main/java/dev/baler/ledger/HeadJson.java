@@ -1,0 +1,94 @@
+package dev.baler.ledger;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.baler.ledger.Head.KeyFile;
+import dev.baler.ledger.Head.Live;
+import dev.baler.ledger.Head.Source;
+import dev.baler.ledger.Head.Span;
+import dev.baler.schema.Columns;
+import java.io.IOException;
+import java.time.Instant;
+import java.util.Set;
+
+/** The stored form of a {@link Head}. */
+final class HeadJson {
+  private HeadJson() {}
+
+  static ObjectNode write(Head head) {
+    ObjectNode json = Json.object().put("id", head.id()).put("number", head.number());
+    json.put("layout", head.layout());
+    ObjectNode sources = json.putObject("sources");
+    head.sources().forEach((name, source) -> write(source, sources.putObject(name)));
+    ArrayNode manifests = json.putArray("manifests");
+    head.manifests().forEach(live -> write(live, manifests.addObject()));
+    ArrayNode keyFiles = json.putArray("keys");
+    for (KeyFile file : head.keyFiles()) {
+      keyFiles
+          .addObject()
+          .put("id", file.id())
+          .put("source", file.source())
+          .put("expiresMicros", file.expiresMicros());
+    }
+    return json.set("columns", head.columns().toJson());
+  }
+
+  static Head read(JsonNode json) throws IOException {
+    return new Head(
+        Json.text(json, "id"),
+        Json.number(json, "number"),
+        json.path("layout").isNull() ? null : Json.text(json, "layout"),
+        Columns.fromJson(json.required("columns")),
+        Json.map(json, "sources", HeadJson::source),
+        Json.list(json, "manifests", HeadJson::live),
+        Json.list(json, "keys", HeadJson::keyFile));
+  }
+
+  private static void write(Source source, ObjectNode json) {
+    json.put("floor", source.floor())
+        .put("floorMicros", source.floorMicros())
+        .put("tip", source.tip())
+        .put("local", source.local())
+        .put("changed", source.changed().toString());
+  }
+
+  private static Source source(JsonNode json) throws IOException {
+    return new Source(
+        Json.number(json, "floor"),
+        Json.number(json, "floorMicros"),
+        Json.text(json, "tip"),
+        Json.flag(json, "local"),
+        Instant.parse(Json.text(json, "changed")));
+  }
+
+  private static void write(Live live, ObjectNode json) {
+    json.put("id", live.id())
+        .put("pending", live.pending())
+        .put("committed", live.committed().toString());
+    ObjectNode spans = json.putObject("spans");
+    live.spans()
+        .forEach(
+            (source, span) ->
+                spans
+                    .putObject(source)
+                    .put("first", span.firstOffset())
+                    .put("last", span.lastOffset()));
+    live.dropped().stream().sorted().forEach(json.putArray("dropped")::add);
+  }
+
+  private static Live live(JsonNode json) throws IOException {
+    return new Live(
+        Json.text(json, "id"),
+        Json.flag(json, "pending"),
+        Instant.parse(Json.text(json, "committed")),
+        Json.map(
+            json, "spans", span -> new Span(Json.number(span, "first"), Json.number(span, "last"))),
+        Set.copyOf(Json.list(json, "dropped", index -> Integer.valueOf(index.asText()))));
+  }
+
+  private static KeyFile keyFile(JsonNode json) throws IOException {
+    return new KeyFile(
+        Json.text(json, "id"), Json.text(json, "source"), Json.number(json, "expiresMicros"));
+  }
+}

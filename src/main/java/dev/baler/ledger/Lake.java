@@ -1,0 +1,35 @@
+package dev.baler.ledger;
+
+import dev.baler.settings.Location;
+import dev.baler.settings.Settings;
+import dev.baler.store.Store;
+import dev.baler.store.Stores;
+import java.util.function.UnaryOperator;
+
+/** The three folders of one stream: its ledger, its table, and its rejected records. */
+public record Lake(Store ledger, Store table, Store rejected) {
+  /** The folder, under the destination, of every stream's ledger. */
+  public static final String LEDGERS = "_baler";
+
+  public static Lake open(Stores stores, Settings settings, String stream) {
+    Location destination = settings.store().destination();
+    Location ledger = destination.resolve(LEDGERS).resolve(stream);
+    Location staging = ledger.resolve("staged");
+    Location table = settings.tableOf(stream);
+    return new Lake(
+        stores.open(ledger, staging),
+        destination.contains(table) ? stores.open(table, staging) : stores.open(table),
+        stores.open(destination.resolve("_rejected").resolve(stream), staging));
+  }
+
+  public Store store(Manifest.Area area) {
+    return switch (area) {
+      case TABLE -> table;
+      case REJECTED -> rejected;
+    };
+  }
+
+  public Lake wrapped(UnaryOperator<Store> wrapper) {
+    return new Lake(wrapper.apply(ledger), wrapper.apply(table), wrapper.apply(rejected));
+  }
+}

@@ -1,0 +1,271 @@
+package dev.baler.ledger;
+
+import com.google.common.collect.Sets;
+import dev.baler.ledger.Head.Live;
+import dev.baler.ledger.Shelf.Retired;
+import dev.baler.ledger.Shelf.Versioned;
+import dev.baler.store.StoreException;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.Executor;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One writer's access to one stream's ledger. Runs one round at a time, and blocks.
+ *
+ * <p>A swap that is refused and one whose outcome is unknown get the same treatment: read the head,
+ * and judge every step again by the rules in {@link Draft}.
+ */
+public final class Ledger {
+  private static final int SWAPS_PER_TRY = 3;
+
+  /** How long another writer gets to finish its commit before this one steps in. */
+  private static final Duration ABANDONED_AFTER = Duration.ofMinutes(1);
+
+  /** A local source this quiet has lost its disk. Being wrong only costs its writer a replay. */
+  private static final Duration VANISHED_AFTER = Duration.ofDays(1);
+
+  /**
+   * What a ledger takes from its process.
+   *
+   * @param ids gives names that no writer has ever used
+   * @param proveStore throws unless the store enforces conditional writes
+   */
+  public record Context(InstantSource clock, Supplier<String> ids, Executor io, Runnable proveStore) {}
+
+  /** A swap that landed; or, where none was needed, the same head twice. */
+  private record Swap(Head before, Versioned after) {
+    Set<String> removedSources() {
+      return Sets.difference(before.sources().keySet(), after.head().sources().keySet());
+    }
+  }
+
+  private final Lake lake;
+  private final Shelf shelf;
+  private final Table table;
+  private final Context context;
+  private final Sweeper sweeper;
+
+  /** The manifests that this writer is publishing, and what came of those that it has. */
+  private final Map<String, Publisher> publishers = new HashMap<>();
+
+  private final Map<String, Set<Integer>> verdicts = new HashMap<>();
+  private final Set<String> keysHandedOut = new HashSet<>();
+
+  /** The head after the last round, if that ended well. */
+  private @Nullable Versioned known;
+
+  private @Nullable String lastCommitted;
+  private boolean firstRound = true;
+
+  public Ledger(Lake lake, Table table, Context context) {
+    this.lake = lake;
+    this.shelf = new Shelf(lake.ledger());
+    this.table = table;
+    this.context = context;
+    this.sweeper = new Sweeper(lake, shelf);
+  }
+
+  /** Makes at most one change to the head, then publishes what is pending. */
+  public Round.Result run(Round round) {
+    Versioned start = known;
+    known = null;
+    context.proveStore().run();
+    stage(round);
+    Swap swap = swap(round, start);
+    Head head = swap.after().head();
+    publishPending(round, head);
+
+    Map<String, Positions> opened = new LinkedHashMap<>();
+    round.opening().forEach(source -> opened.put(source.source(), skipped(source.source(), head)));
+    Map<String, List<byte[]>> savedKeys = opened.isEmpty() ? Map.of() : newKeys(head);
+    known = swap.after();
+    firstRound = false;
+    boolean committed = hasLanded(round.commit());
+    Set<Integer> dropped = committed ? droppedOfLastCommit(head) : Set.of();
+    Set<String> retired = Sets.intersection(swap.removedSources(), round.reading());
+    return new Round.Result(head, committed, dropped, retired, opened, savedKeys, !verdicts.isEmpty());
+  }
+
+  /** Deletes what was staged before {@code cutoff} and is garbage. Safe beside any writer. */
+  public void sweep(Instant cutoff) {
+    sweeper.sweep(cutoff);
+  }
+
+  private void stage(Round round) {
+    Round.Commit commit = round.commit();
+    if (commit != null && !hasLanded(commit)) {
+      shelf.write(commit.manifest());
+    }
+    for (Round.Floor floor : round.floors()) {
+      if (floor.keys() != null) {
+        shelf.write(floor, floor.keys());
+      }
+    }
+  }
+
+  /** Ends on a head that the store held during this call, with all of the round that it allows. */
+  private Swap swap(Round round, @Nullable Versioned remembered) {
+    Versioned current = remembered;
+    for (int swaps = 0; swaps < SWAPS_PER_TRY; swaps++) {
+      boolean justRead = current == null;
+      if (current == null) {
+        current = read();
+      }
+      noteLanding(round.commit(), current.head());
+      Head next = draft(round, current.head());
+      if (next.number() != current.head().number()) {
+        Optional<Versioned> swapped = shelf.swapHead(current, next);
+        if (swapped.isPresent()) {
+          noteLanding(round.commit(), next);
+          sweeper.deleteReleased(current.head(), next);
+          return new Swap(current.head(), swapped.get());
+        }
+      } else if (justRead) {
+        return new Swap(current.head(), current);
+      }
+      current = null;
+    }
+    throw new StoreException(
+        StoreException.Fault.UNAVAILABLE, "other writers keep changing " + shelf.name(""), null);
+  }
+
+  private Versioned read() {
+    Versioned current =
+        shelf.readHead().orElseGet(() -> new Versioned(Head.empty(context.ids().get()), null));
+    table.verify(current.head());
+    return current;
+  }
+
+  private Head draft(Round round, Head head) {
+    Instant now = context.clock().instant();
+    Draft draft = new Draft(head, now, context.ids().get());
+    verdicts.forEach(draft::settle);
+    for (Round.Floor floor : round.floors()) {
+      if (draft.raise(floor) && floor.drained()) {
+        retire(floor.source(), draft);
+      }
+    }
+    Round.Commit commit = round.commit();
+    if (commit != null && !hasLanded(commit)) {
+      draft.commit(commit, table.layout());
+    }
+    for (Round.Opening opening : round.opening()) {
+      if (!head.sources().containsKey(opening.source())) {
+        long floor =
+            shelf.readRetired(opening.source()).map(Retired::floor).orElse(opening.firstOffset());
+        draft.adopt(opening.source(), floor, opening.local());
+      }
+    }
+    head.sources()
+        .forEach(
+            (name, source) -> {
+              boolean quiet = source.changed().plus(VANISHED_AFTER).isBefore(now);
+              if (source.local() && quiet && !firstRound && !round.reading().contains(name)) {
+                retire(name, draft);
+              }
+            });
+    return draft.head();
+  }
+
+  private void retire(String source, Draft draft) {
+    Head head = draft.head();
+    Head.Source leaving = head.sources().get(source);
+    if (leaving != null && draft.canRetire(source)) {
+      Retired retired = new Retired(leaving.floor(), inManifests(source, head));
+      shelf.write(source, context.ids().get(), retired);
+      draft.retire(source);
+    }
+  }
+
+  private void noteLanding(Round.@Nullable Commit commit, Head head) {
+    if (commit != null && !hasLanded(commit) && head.names(commit.manifest().id())) {
+      lastCommitted = commit.manifest().id();
+      publishers.put(lastCommitted, new Publisher(commit.manifest(), lake, table));
+    }
+  }
+
+  private boolean hasLanded(Round.@Nullable Commit commit) {
+    return commit != null && commit.manifest().id().equals(lastCommitted);
+  }
+
+  private void publishPending(Round round, Head head) {
+    List<Live> pending = head.manifests().stream().filter(Live::pending).toList();
+    Set<String> pendingIds = pending.stream().map(Live::id).collect(Collectors.toSet());
+    publishers.keySet().retainAll(pendingIds);
+    verdicts.keySet().retainAll(pendingIds);
+    for (Live live : pending) {
+      if (!verdicts.containsKey(live.id()) && shouldFinish(live, round)) {
+        Publisher publisher =
+            publishers.computeIfAbsent(
+                live.id(), id -> new Publisher(shelf.readManifest(id), lake, table));
+        verdicts.put(live.id(), publisher.publish(head.columns(), context.io()));
+      }
+    }
+  }
+
+  private boolean shouldFinish(Live pending, Round round) {
+    return firstRound
+        || !Collections.disjoint(pending.spans().keySet(), round.reading())
+        || pending.committed().plus(ABANDONED_AFTER).isBefore(context.clock().instant());
+  }
+
+  private Set<Integer> droppedOfLastCommit(Head head) {
+    return head.manifests().stream()
+        .filter(live -> live.id().equals(lastCommitted))
+        .findFirst()
+        .map(live -> verdicts.getOrDefault(live.id(), live.dropped()))
+        .orElse(Set.of());
+  }
+
+  /**
+   * The positions that a reader of the source must leave out. If a pending one among them is later
+   * dropped, the tip changes and the reader starts over.
+   */
+  private Positions skipped(String source, Head head) {
+    Positions skipped = inManifests(source, head);
+    shelf.readRetired(source).ifPresent(retired -> skipped.addAll(retired.above()));
+    return skipped;
+  }
+
+  private Positions inManifests(String source, Head head) {
+    Positions positions = new Positions();
+    for (Live live : head.manifests()) {
+      if (live.spans().containsKey(source)) {
+        List<Manifest.File> files = shelf.readManifest(live.id()).files();
+        for (int i = 0; i < files.size(); i++) {
+          Positions held = files.get(i).positions().get(source);
+          if (held != null && !live.dropped().contains(i)) {
+            positions.addAll(held);
+          }
+        }
+      }
+    }
+    return positions;
+  }
+
+  private Map<String, List<byte[]>> newKeys(Head head) {
+    Map<String, List<byte[]>> keys = new LinkedHashMap<>();
+    for (Head.KeyFile file : head.keyFiles()) {
+      if (!keysHandedOut.contains(file.id())) {
+        keys.computeIfAbsent(file.source(), unused -> new ArrayList<>())
+            .add(shelf.readKeys(file.id()));
+      }
+    }
+    keysHandedOut.clear();
+    head.keyFiles().forEach(file -> keysHandedOut.add(file.id()));
+    return keys;
+  }
+}

@@ -1,0 +1,20 @@
+package dev.baler.ledger;
+
+import dev.baler.schema.Columns;
+import dev.baler.settings.Settings;
+import dev.baler.store.Stores;
+import java.util.Optional;
+
+/** Looks into ledgers without changing them. */
+public final class Ledgers {
+  private Ledgers() {}
+
+  /** A stream's published columns, or empty if its table has no file yet. */
+  public static Optional<Columns> columnsOf(Stores stores, Settings settings, String stream) {
+    return new Shelf(Lake.open(stores, settings, stream).ledger())
+        .readHead()
+        .map(Shelf.Versioned::head)
+        .filter(head -> head.layout() != null)
+        .map(Head::columns);
+  }
+}

@@ -1,0 +1,40 @@
+package dev.baler.ledger;
+
+import dev.baler.store.Store;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+
+/**
+ * A batch of staged files that are committed together.
+ *
+ * @param expectedTips the tip that each of its sources must still have at the commit
+ */
+public record Manifest(String id, Map<String, String> expectedTips, List<File> files) {
+  /** The two places that a stream's files go to. */
+  public enum Area {
+    TABLE,
+    REJECTED
+  }
+
+  /** A staged file, and exactly which positions of each source it holds. */
+  public record File(Area area, Store.Staged staged, long rows, Map<String, Positions> positions) {}
+
+  Map<String, Head.Span> spans() {
+    Map<String, Head.Span> spans = new TreeMap<>();
+    for (File file : files) {
+      file.positions()
+          .forEach(
+              (source, held) ->
+                  spans.merge(
+                      source,
+                      new Head.Span(held.firstOffset(), held.lastOffset()),
+                      Head.Span::union));
+    }
+    return spans;
+  }
+
+  boolean hasTableFiles() {
+    return files.stream().anyMatch(file -> file.area() == Area.TABLE);
+  }
+}

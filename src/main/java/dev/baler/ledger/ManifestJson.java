@@ -1,0 +1,51 @@
+package dev.baler.ledger;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.baler.store.Store;
+import java.io.IOException;
+import java.util.Locale;
+import java.util.Map;
+
+/** The stored form of a {@link Manifest}. */
+final class ManifestJson {
+  private ManifestJson() {}
+
+  static ObjectNode write(Manifest manifest) {
+    ObjectNode json = Json.object().put("id", manifest.id());
+    manifest.expectedTips().forEach(json.putObject("expectedTips")::put);
+    ArrayNode files = json.putArray("files");
+    for (Manifest.File file : manifest.files()) {
+      ObjectNode positions =
+          files
+              .addObject()
+              .put("area", file.area().name().toLowerCase(Locale.ROOT))
+              .put("key", file.staged().key())
+              .put("sizeBytes", file.staged().sizeBytes())
+              .put("handle", file.staged().handle())
+              .put("rows", file.rows())
+              .putObject("positions");
+      file.positions().forEach((source, held) -> positions.put(source, held.toBytes()));
+    }
+    return json;
+  }
+
+  static Manifest read(JsonNode json) throws IOException {
+    return new Manifest(
+        Json.text(json, "id"), expectedTips(json), Json.list(json, "files", ManifestJson::file));
+  }
+
+  static Map<String, String> expectedTips(JsonNode json) throws IOException {
+    return Json.map(json, "expectedTips", JsonNode::asText);
+  }
+
+  private static Manifest.File file(JsonNode json) throws IOException {
+    return new Manifest.File(
+        Manifest.Area.valueOf(Json.text(json, "area").toUpperCase(Locale.ROOT)),
+        new Store.Staged(
+            Json.text(json, "key"), Json.number(json, "sizeBytes"), Json.text(json, "handle")),
+        Json.number(json, "rows"),
+        Json.map(json, "positions", held -> Positions.fromBytes(held.binaryValue())));
+  }
+}

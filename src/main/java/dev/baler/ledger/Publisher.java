@@ -1,0 +1,83 @@
+package dev.baler.ledger;
+
+import dev.baler.schema.Columns;
+import dev.baler.store.Store;
+import dev.baler.store.StoreException;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
+
+/**
+ * Makes one committed manifest's files visible. Any number of writers may do so at once, and all
+ * come to the same verdict, because the first object to take a file's name decides it for good.
+ */
+final class Publisher {
+  private static final int PARALLEL_FILES = 16;
+
+  private final Manifest manifest;
+  private final Lake lake;
+  private final Table table;
+  private final Set<Integer> judged = ConcurrentHashMap.newKeySet();
+  private final Set<Integer> dropped = ConcurrentHashMap.newKeySet();
+
+  Publisher(Manifest manifest, Lake lake, Table table) {
+    this.manifest = manifest;
+    this.lake = lake;
+    this.table = table;
+  }
+
+  /**
+   * Returns the indexes of the files that will never be visible. After a failure, the next call
+   * goes on with the files that are left.
+   */
+  Set<Integer> publish(Columns columns, Executor io) {
+    AtomicInteger next = new AtomicInteger();
+    int fileCount = manifest.files().size();
+    Runnable worker =
+        () -> {
+          for (int i = next.getAndIncrement(); i < fileCount; i = next.getAndIncrement()) {
+            if (!judged.contains(i) && !becomesVisible(manifest.files().get(i), columns)) {
+              dropped.add(i);
+            }
+            judged.add(i);
+          }
+        };
+    try {
+      CompletableFuture.allOf(
+              IntStream.range(0, Math.min(PARALLEL_FILES, fileCount))
+                  .mapToObj(unused -> CompletableFuture.runAsync(worker, io))
+                  .toArray(CompletableFuture<?>[]::new))
+          .join();
+    } catch (CompletionException e) {
+      throw e.getCause() instanceof RuntimeException cause ? cause : e;
+    }
+    return Set.copyOf(dropped);
+  }
+
+  private boolean becomesVisible(Manifest.File file, Columns columns) {
+    Store store = lake.store(file.area());
+    Store.Staged staged = file.staged();
+    store.publish(staged);
+    OptionalLong size = store.size(staged.key());
+    if (size.isEmpty()) {
+      // Neither staged nor visible. Take the name, so that a publish still in flight cannot land.
+      if (store.create(staged.key(), table.blocker(file.area(), columns, staged.sizeBytes()))) {
+        return false;
+      }
+      size = store.size(staged.key());
+    }
+    return size.orElseThrow(() -> contested(store, staged)) == staged.sizeBytes();
+  }
+
+  private static StoreException contested(Store store, Store.Staged staged) {
+    return new StoreException(
+        StoreException.Fault.UNAVAILABLE,
+        "another request is still writing " + store.location().resolve(staged.key()),
+        null);
+  }
+}

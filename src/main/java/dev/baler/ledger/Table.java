@@ -1,0 +1,19 @@
+package dev.baler.ledger;
+
+import dev.baler.schema.Columns;
+
+/** What the ledger needs to know about the files that this writer makes. */
+public interface Table {
+  /** How folders and files are named. It is fixed by the first commit. */
+  String layout();
+
+  /**
+   * Checks that this writer's settings fit what is published.
+   *
+   * @throws dev.baler.settings.SettingsException naming the remedy, if they do not
+   */
+  void verify(Head head);
+
+  /** A valid file with no rows, whose size is not {@code avoidSizeBytes}. */
+  byte[] blocker(Manifest.Area area, Columns columns, long avoidSizeBytes);
+}

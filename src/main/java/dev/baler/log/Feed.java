@@ -1,0 +1,55 @@
+package dev.baler.log;
+
+import io.smallrye.mutiny.Multi;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** A log as its stream's pipeline reads it. Any thread may call any method. */
+public interface Feed {
+  /**
+   * Opens the channel, once. Nothing of a source comes through it until {@link #seek} has said where
+   * to begin, and then only what is durable, in order, as fast as the subscriber asks.
+   */
+  Multi<Fetched> open(Listener listener);
+
+  /** Reads a source from the cursor on. What was fetched under earlier cursors may still arrive. */
+  void seek(Cursor cursor);
+
+  /** Lets go of a source below {@code floor}, which the ledger has recorded. May block. */
+  void trim(String source, long floor);
+
+  /** For each source, the offset after all that is durable now. May block. */
+  Map<String, Long> ends();
+
+  /** How many events are durable but not fetched yet, as far as that is known. */
+  long unreadEvents();
+
+  /** Told which sources this process should read. Must not block. */
+  interface Listener {
+    /** Gives, oldest source first, the offset to begin at if the ledger has no floor for it. */
+    void assigned(Map<String, Long> firstOffsets);
+
+    void revoked(Set<String> sources);
+
+    /** A source cannot be read. It stays still until the next seek. */
+    void failed(String source, RuntimeException cause);
+  }
+
+  /**
+   * Where one reading of a source begins.
+   *
+   * @param reading tells this reading from all the others
+   */
+  record Cursor(String source, long offset, int reading) {}
+
+  /**
+   * The next stretch of a source.
+   *
+   * @param nextOffset where the stretch after it begins
+   * @param last whether the source will never have more
+   */
+  record Fetched(Cursor cursor, List<Logged> records, long nextOffset, boolean last) {}
+
+  record Logged(long offset, Contents contents) {}
+}

@@ -1,0 +1,106 @@
+package dev.baler.log;
+
+import java.io.IOException;
+import java.io.RandomAccessFile;
+import java.nio.ByteBuffer;
+import java.util.zip.CRC32C;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads the frames of one segment, and makes their headers.
+ *
+ * <p>A header holds the entry's length, how much of the segment was synced when it was written, the
+ * entry's CRC, and a CRC of those three. The last also covers the source's id and the frame's place,
+ * so nothing that a producer sends, and no stale block, can pass for a frame.
+ */
+final class Frames implements AutoCloseable {
+  static final int HEADER_BYTES = 16;
+  private static final int WINDOW_BYTES = 32 << 10;
+
+  private final RandomAccessFile file;
+  private final String source;
+  private final long limit;
+  private final byte[] window = new byte[WINDOW_BYTES];
+  private final ByteBuffer view = ByteBuffer.wrap(window);
+  private long windowStart;
+  private long windowEnd;
+
+  /** Opens a segment's first {@code limit} bytes. */
+  Frames(Segment segment, long limit) throws IOException {
+    this.file = new RandomAccessFile(segment.path().toFile(), "r");
+    this.source = segment.source();
+    this.limit = limit;
+  }
+
+  static byte[] header(String source, long position, long syncedBytes, byte[] entry) {
+    int entryCrc = crc(entry);
+    return ByteBuffer.allocate(HEADER_BYTES)
+        .putInt(entry.length)
+        .putInt((int) syncedBytes)
+        .putInt(entryCrc)
+        .putInt(headerCrc(source, position, entry.length, (int) syncedBytes, entryCrc))
+        .array();
+  }
+
+  /** The entry of the frame at {@code position}, or null unless a whole, sound frame is there. */
+  byte @Nullable [] entryAt(long position) throws IOException {
+    if (!hasHeaderAt(position)) {
+      return null;
+    }
+    int at = (int) (position - windowStart);
+    byte[] entry = new byte[view.getInt(at)];
+    int inWindow = (int) Math.min(entry.length, windowEnd - position - HEADER_BYTES);
+    System.arraycopy(window, at + HEADER_BYTES, entry, 0, inWindow);
+    if (inWindow < entry.length) {
+      file.seek(windowEnd);
+      file.readFully(entry, inWindow, entry.length - inWindow);
+    }
+    return crc(entry) == view.getInt(at + 8) ? entry : null;
+  }
+
+  /** Whether a later frame shows that the byte at {@code position} had been synced. */
+  boolean wasSynced(long position) throws IOException {
+    for (long later = position + 1; later + HEADER_BYTES <= limit; later++) {
+      if (hasHeaderAt(later) && view.getInt((int) (later - windowStart) + 4) > position) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private boolean hasHeaderAt(long position) throws IOException {
+    if (position + HEADER_BYTES > limit) {
+      return false;
+    }
+    if (position < windowStart || position + HEADER_BYTES > windowEnd) {
+      windowStart = position;
+      windowEnd = Math.min(limit, position + WINDOW_BYTES);
+      file.seek(position);
+      file.readFully(window, 0, (int) (windowEnd - windowStart));
+    }
+    int at = (int) (position - windowStart);
+    int length = view.getInt(at);
+    int synced = view.getInt(at + 4);
+    return length > 0
+        && length <= limit - position - HEADER_BYTES
+        && synced >= 0
+        && synced <= position
+        && view.getInt(at + 12) == headerCrc(source, position, length, synced, view.getInt(at + 8));
+  }
+
+  private static int headerCrc(String source, long position, int length, int synced, int entryCrc) {
+    ByteBuffer fields = ByteBuffer.allocate(24).putInt(source.hashCode()).putLong(position);
+    return crc(fields.putInt(length).putInt(synced).putInt(entryCrc).array());
+  }
+
+  private static int crc(byte[] bytes) {
+    CRC32C crc = new CRC32C();
+    crc.update(bytes);
+    return (int) crc.getValue();
+  }
+
+  @Override
+  public void close() throws IOException {
+    file.close();
+  }
+}

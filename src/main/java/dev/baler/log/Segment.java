@@ -1,0 +1,68 @@
+package dev.baler.log;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * One file of the local log, and how much of it is durable.
+ *
+ * @param run counts the starts that wrote to this log, and so orders its sources
+ * @param eventCount the events in its entries
+ */
+record Segment(
+    Path path,
+    long run,
+    String source,
+    long firstOffset,
+    long endOffset,
+    long sizeBytes,
+    long eventCount) {
+  static final int VERSION = 1;
+  static final String MAGIC = "BALERLOG";
+  static final int HEADER_BYTES = 12;
+
+  private static final Pattern NAME =
+      Pattern.compile("(\\d{10})\\.(" + LocalLog.SOURCE_PREFIX + "[0-9a-f]+)\\.(\\d{18})\\.log");
+
+  /** A segment with nothing in it yet. */
+  static Segment empty(Path directory, long run, String source, long firstOffset) {
+    String name = String.format(Locale.ROOT, "%010d.%s.%018d.log", run, source, firstOffset);
+    return new Segment(directory.resolve(name), run, source, firstOffset, firstOffset, 0, 0);
+  }
+
+  /** What a file's name says, if it is a segment's. */
+  static Optional<Segment> named(Path file) {
+    Matcher name = NAME.matcher(String.valueOf(file.getFileName()));
+    if (!name.matches()) {
+      return Optional.empty();
+    }
+    long run = Long.parseLong(name.group(1));
+    long first = Long.parseLong(name.group(3));
+    return Optional.of(new Segment(file, run, name.group(2), first, first, 0, 0));
+  }
+
+  static byte[] header() {
+    return ByteBuffer.allocate(HEADER_BYTES).put(MAGIC.getBytes(US_ASCII)).putInt(VERSION).array();
+  }
+
+  Segment grown(long entries, long bytes, long events) {
+    return new Segment(
+        path, run, source, firstOffset, endOffset + entries, sizeBytes + bytes, eventCount + events);
+  }
+
+  LogException damagedAt(long position) {
+    return new LogException(
+        "the log segment "
+            + path
+            + " is damaged at byte "
+            + position
+            + "; restore it from a copy, or move it and the later segments of its run away"
+            + " to go on without their unpublished events");
+  }
+}
