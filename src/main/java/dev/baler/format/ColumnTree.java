@@ -1,0 +1,176 @@
+package dev.baler.format;
+
+import dev.baler.format.Element.Repetition;
+import dev.baler.schema.Cells;
+import java.math.BigDecimal;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+
+/** Collects rows by column until they become pages, and bounds what they add to the file. */
+final class ColumnTree implements Cells {
+  /** The most that a break in the levels costs each leaf below: a run to begin, and one to end. */
+  private static final int BYTES_PER_BREAK = 16;
+
+  private final Node root;
+  private final List<Leaf> leaves = new ArrayList<>();
+  private final List<Levels> levelsByDepth = new ArrayList<>();
+
+  /** By the column's number. Only a scalar column, or a map for its keys, has a leaf. */
+  private final Node[] nodes;
+
+  private final Leaf[] leafOf;
+
+  /** Growth since the last draft. Levels are bounded in two ways, of which the lower holds. */
+  private long valueBytes;
+
+  private long levelBreakBytes;
+  private long levelBits;
+
+  ColumnTree(Element schema, int columnCount) {
+    root = new Node(schema, null);
+    nodes = new Node[columnCount];
+    leafOf = new Leaf[columnCount];
+    number(root, 0);
+  }
+
+  private int number(Node node, int firstFree) {
+    int next = firstFree;
+    if (node.element.repetition == Repetition.OPTIONAL) {
+      nodes[next++] = node;
+    }
+    Physical physical = node.element.physical;
+    if (physical != null) {
+      leafOf[next - 1] = new Leaf(node, physical);
+      leaves.add(leafOf[next - 1]);
+    }
+    for (Node child : node.children) {
+      next = number(child, next);
+    }
+    return next;
+  }
+
+  List<Leaf> leaves() {
+    return leaves;
+  }
+
+  /** The rows not yet sealed. */
+  int rowCount() {
+    return root.count();
+  }
+
+  /** The most that the rows since the last draft add to the file, or hold in memory. */
+  long growthBytes() {
+    return valueBytes + Math.min(levelBreakBytes, levelBits / Byte.SIZE);
+  }
+
+  void beginRow() {
+    root.advance();
+    levelBits += root.element.levelBits;
+  }
+
+  void dropRow() {
+    root.truncate(root.count() - 1);
+    leaves.forEach(Leaf::truncate);
+  }
+
+  /** Makes the rows not yet sealed the draft of every chunk. */
+  void draft(PageWriter writer) {
+    Levels rows = new Levels();
+    rows.add(0, 0, root.count());
+    draft(root, rows, leaves.iterator(), writer);
+    valueBytes = 0;
+    levelBreakBytes = 0;
+    levelBits = 0;
+  }
+
+  private void draft(Node node, Levels above, Iterator<Leaf> nextLeaves, PageWriter writer) {
+    int depth = node.element.path.size();
+    if (depth == levelsByDepth.size()) {
+      levelsByDepth.add(new Levels());
+    }
+    Levels levels = node.levels(above, levelsByDepth.get(depth));
+    if (node.children.isEmpty()) {
+      nextLeaves.next().draft(levels, writer);
+    }
+    for (Node child : node.children) {
+      draft(child, levels, nextLeaves, writer);
+    }
+  }
+
+  /** Seals the draft, which must be current. */
+  void seal() {
+    leaves.forEach(Leaf::seal);
+    root.clear();
+  }
+
+  @Override
+  public void beginStruct(int column) {
+    occur(nodes[column]);
+  }
+
+  @Override
+  public void beginRepeated(int column, int count) {
+    Node repeated = occur(nodes[column]).children.get(0);
+    repeated.expect(count);
+    valueBytes += Integer.BYTES;
+    levelBreakBytes += (long) repeated.element.leafCount * BYTES_PER_BREAK;
+    levelBits += count * repeated.element.levelBits;
+  }
+
+  @Override
+  public void beginElement(int listColumn) {
+    nodes[listColumn].children.get(0).advance();
+  }
+
+  @Override
+  public void beginEntry(int mapColumn, byte[] key, int offset, int length) {
+    beginElement(mapColumn);
+    Leaf keys = leafOf[mapColumn];
+    keys.node.advance();
+    valueBytes += keys.addBytes(key, offset, length);
+  }
+
+  @Override
+  public void putLong(int column, long value) {
+    grow(occurringLeaf(column).addLong(value));
+  }
+
+  @Override
+  public void putDouble(int column, double value) {
+    grow(occurringLeaf(column).addDouble(value));
+  }
+
+  @Override
+  public void putBoolean(int column, boolean value) {
+    putLong(column, value ? 1 : 0);
+  }
+
+  @Override
+  public void putDecimal(int column, BigDecimal value) {
+    grow(occurringLeaf(column).addDecimal(value));
+  }
+
+  @Override
+  public void putBytes(int column, byte[] bytes, int offset, int length) {
+    grow(occurringLeaf(column).addBytes(bytes, offset, length));
+  }
+
+  private void grow(int bytes) {
+    valueBytes += bytes;
+  }
+
+  private Leaf occurringLeaf(int column) {
+    Leaf leaf = leafOf[column];
+    occur(leaf.node);
+    return leaf;
+  }
+
+  private Node occur(Node node) {
+    if (node.occur()) {
+      valueBytes += 2 * Integer.BYTES;
+      levelBreakBytes += (long) node.element.leafCount * BYTES_PER_BREAK;
+    }
+    return node;
+  }
+}

@@ -1,0 +1,77 @@
+package dev.baler.format;
+
+import com.github.luben.zstd.Zstd;
+import com.github.luben.zstd.ZstdCompressCtx;
+import dev.baler.schema.Bytes;
+import dev.baler.settings.FileSettings.Compression;
+import io.airlift.compress.snappy.SnappyCompressor;
+import java.util.zip.Deflater;
+
+/** Compresses whole blocks, for one thread. Each format adds its own framing. */
+interface Compressor extends AutoCloseable {
+  /** Appends the compressed form of {@code in} to {@code out}. */
+  void compress(Bytes in, Bytes out);
+
+  @Override
+  default void close() {}
+
+  /** For GZIP this is bare deflate. */
+  static Compressor of(Compression compression) {
+    return switch (compression) {
+      case SNAPPY -> new Snappy();
+      case ZSTD -> new Zstandard();
+      case GZIP -> new Deflate();
+      case NONE -> (in, out) -> out.add(in);
+    };
+  }
+
+  /** In plain Java, so that the default needs no native library unpacked to disk. */
+  final class Snappy implements Compressor {
+    private final SnappyCompressor snappy = new SnappyCompressor();
+
+    @Override
+    public void compress(Bytes in, Bytes out) {
+      int room = snappy.maxCompressedLength(in.size());
+      int length = snappy.compress(in.array(), 0, in.size(), out.reserve(room), out.size(), room);
+      out.resize(out.size() + length);
+    }
+  }
+
+  final class Zstandard implements Compressor {
+    private final ZstdCompressCtx context = new ZstdCompressCtx();
+
+    @Override
+    public void compress(Bytes in, Bytes out) {
+      int room = Math.toIntExact(Zstd.compressBound(in.size()));
+      int length =
+          context.compressByteArray(out.reserve(room), out.size(), room, in.array(), 0, in.size());
+      out.resize(out.size() + length);
+    }
+
+    @Override
+    public void close() {
+      context.close();
+    }
+  }
+
+  final class Deflate implements Compressor {
+    private final Deflater deflater = new Deflater(Deflater.DEFAULT_COMPRESSION, true);
+
+    @Override
+    public void compress(Bytes in, Bytes out) {
+      deflater.reset();
+      deflater.setInput(in.array(), 0, in.size());
+      deflater.finish();
+      int room = in.size() / 4 + 64;
+      while (!deflater.finished()) {
+        int length = deflater.deflate(out.reserve(room), out.size(), room);
+        out.resize(out.size() + length);
+      }
+    }
+
+    @Override
+    public void close() {
+      deflater.end();
+    }
+  }
+}

@@ -1,0 +1,177 @@
+package dev.baler.format;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.baler.schema.Column;
+import dev.baler.schema.ColumnType;
+import dev.baler.schema.ColumnType.Kind;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** One node of a Parquet schema. Lists and maps have the standard three levels. Immutable. */
+final class Element {
+  /** The elements that stand for columns, and so have numbers in Cells, are the optional ones. */
+  enum Repetition {
+    REQUIRED(0),
+    OPTIONAL(1),
+    REPEATED(2);
+
+    final int code;
+
+    Repetition(int code) {
+      this.code = code;
+    }
+  }
+
+  private static final int NO_CONVERTED_TYPE = -1;
+
+  final Repetition repetition;
+  final ColumnType type;
+  final int maxRepetition;
+  final int maxDefinition;
+
+  /** The names from the root's child down to this element, in UTF-8. */
+  final List<byte[]> path;
+
+  final List<Element> children;
+
+  /** Null for a group. */
+  final @Nullable Physical physical;
+
+  final int leafCount;
+
+  /** The most bits of levels that one more row or element here adds to the leaves below. */
+  final long levelBits;
+
+  /** Where an element is: what it inherits from those above it. */
+  private record Place(List<byte[]> path, int repetitionLevel, int definitionLevel) {
+    Place below(String name, Repetition repetition) {
+      List<byte[]> longer = new ArrayList<>(path);
+      longer.add(name.getBytes(UTF_8));
+      return new Place(
+          List.copyOf(longer),
+          repetitionLevel + (repetition == Repetition.REPEATED ? 1 : 0),
+          definitionLevel + (repetition == Repetition.REQUIRED ? 0 : 1));
+    }
+  }
+
+  private Element(Place place, Repetition repetition, ColumnType type, List<Element> children) {
+    this.repetition = repetition;
+    this.type = type;
+    this.maxRepetition = place.repetitionLevel();
+    this.maxDefinition = place.definitionLevel();
+    this.path = place.path();
+    this.children = children;
+    if (children.isEmpty()) {
+      physical = Physical.of(type);
+      leafCount = 1;
+      levelBits = RunEncoder.bitWidth(maxRepetition) + RunEncoder.bitWidth(maxDefinition) + 1L;
+    } else {
+      physical = null;
+      leafCount = children.stream().mapToInt(child -> child.leafCount).sum();
+      levelBits = children.stream().mapToLong(child -> child.levelBits).sum();
+    }
+  }
+
+  static Element root(List<Column> columns) {
+    Place top = new Place(List.of(), 0, 0);
+    return new Element(top, Repetition.REQUIRED, ColumnType.struct(columns), all(top, columns));
+  }
+
+  private static List<Element> all(Place parent, List<Column> columns) {
+    return columns.stream().map(column -> optional(parent, column)).toList();
+  }
+
+  private static Element optional(Place parent, Column column) {
+    Place place = parent.below(column.name(), Repetition.OPTIONAL);
+    ColumnType type = column.type();
+    List<Element> children =
+        type.kind().isRepeated() ? List.of(repeated(place, type)) : all(place, type.children());
+    return new Element(place, Repetition.OPTIONAL, type, children);
+  }
+
+  private static Element repeated(Place parent, ColumnType type) {
+    boolean isMap = type.kind() == Kind.MAP;
+    Place place = parent.below(isMap ? "key_value" : "list", Repetition.REPEATED);
+    List<Element> children = new ArrayList<>();
+    if (isMap) {
+      Place key = place.below("key", Repetition.REQUIRED);
+      children.add(new Element(key, Repetition.REQUIRED, ColumnType.of(Kind.STRING), List.of()));
+    }
+    children.addAll(all(place, type.children()));
+    return new Element(place, Repetition.REPEATED, ColumnType.of(Kind.STRUCT), children);
+  }
+
+  /** This element and all below it, depth first, as a footer lists them. */
+  List<Element> flatten() {
+    List<Element> all = new ArrayList<>();
+    addTo(all);
+    return all;
+  }
+
+  private void addTo(List<Element> all) {
+    all.add(this);
+    children.forEach(child -> child.addTo(all));
+  }
+
+  /** Writes a SchemaElement. */
+  void write(Thrift out) {
+    out.begin();
+    if (physical != null) {
+      out.i32(/* type */ 1, physical.storage().code);
+      if (physical.storage() == Physical.Storage.FIXED_LEN_BYTE_ARRAY) {
+        out.i32(/* type_length */ 2, physical.widthBytes());
+      }
+    }
+    if (path.isEmpty()) {
+      out.string(/* name */ 4, "event");
+    } else {
+      out.i32(/* repetition_type */ 3, repetition.code);
+      out.binary(/* name */ 4, path.get(path.size() - 1));
+    }
+    if (physical == null) {
+      out.i32(/* num_children */ 5, children.size());
+    }
+    writeAnnotations(out);
+    out.end();
+  }
+
+  /** Both the converted type, which old readers know, and the logical type. */
+  private void writeAnnotations(Thrift out) {
+    switch (type.kind()) {
+      case STRING -> annotate(out, /* UTF8 */ 0, /* STRING */ 1).end().end();
+      case MAP -> annotate(out, /* MAP */ 1, /* MAP */ 2).end().end();
+      case LIST -> annotate(out, /* LIST */ 3, /* LIST */ 3).end().end();
+      case DATE -> annotate(out, /* DATE */ 6, /* DATE */ 6).end().end();
+      case JSON -> annotate(out, /* JSON */ 19, /* JSON */ 12).end().end();
+      case TIMESTAMP, TIMESTAMP_NTZ -> writeTimestamp(out);
+      case DECIMAL -> writeDecimal(out);
+      case STRUCT, BOOLEAN, INT, LONG, FLOAT, DOUBLE, BINARY -> {}
+    }
+  }
+
+  private void writeTimestamp(Thrift out) {
+    boolean utc = type.kind() == Kind.TIMESTAMP;
+    annotate(out, utc ? /* TIMESTAMP_MICROS */ 10 : NO_CONVERTED_TYPE, /* TIMESTAMP */ 8);
+    out.bool(/* isAdjustedToUTC */ 1, utc);
+    out.begin(/* unit */ 2).begin(/* MICROS */ 2).end().end();
+    out.end().end();
+  }
+
+  private void writeDecimal(Thrift out) {
+    out.i32(/* converted_type */ 6, /* DECIMAL */ 5);
+    out.i32(/* scale */ 7, type.scale()).i32(/* precision */ 8, type.precision());
+    out.begin(/* logicalType */ 10).begin(/* DECIMAL */ 5);
+    out.i32(/* scale */ 1, type.scale()).i32(/* precision */ 2, type.precision());
+    out.end().end();
+  }
+
+  /** Leaves the logical type and its member open. */
+  private static Thrift annotate(Thrift out, int convertedType, int logicalType) {
+    if (convertedType != NO_CONVERTED_TYPE) {
+      out.i32(/* converted_type */ 6, convertedType);
+    }
+    return out.begin(/* logicalType */ 10).begin(logicalType);
+  }
+}

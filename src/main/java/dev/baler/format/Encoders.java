@@ -1,0 +1,71 @@
+package dev.baler.format;
+
+import dev.baler.schema.Cells;
+import dev.baler.schema.Columns;
+import dev.baler.schema.Placer;
+import dev.baler.schema.Table;
+import dev.baler.settings.FileSettings;
+import dev.baler.settings.Limits;
+import dev.baler.settings.StreamSettings;
+import java.util.Map;
+
+/** Makes encoders. That costs time for each column, so keep one while its columns are current. */
+public final class Encoders {
+  private Encoders() {}
+
+  /**
+   * An encoder of events, whose rows are JSON objects.
+   *
+   * @param footer the metadata of every file
+   */
+  public static Encoder forEvents(
+      String stream,
+      StreamSettings settings,
+      Limits limits,
+      Columns columns,
+      Map<String, String> footer) {
+    Table table = new Table(stream, settings, limits, columns);
+    FileSettings files = settings.files();
+    FileFormat format =
+        switch (files.format()) {
+          case PARQUET -> new ParquetFormat(table.columns(), files.compression());
+          case AVRO -> new AvroFormat(table.columns(), files.compression());
+        };
+    return new SizedEncoder(format, footer, cells -> new EventWriter(table, cells));
+  }
+
+  /** An encoder of {@link RejectedRow}s, always to Parquet. */
+  public static Encoder forRejected(FileSettings files, Map<String, String> footer) {
+    FileFormat format = new ParquetFormat(RejectedRow.COLUMNS, files.compression());
+    return new SizedEncoder(format, footer, cells -> rows -> RejectedRow.write(rows, cells));
+  }
+
+  private static final class EventWriter implements RowWriter {
+    private final Placer placer;
+
+    EventWriter(Table table, Cells cells) {
+      placer = new Placer(table, cells);
+    }
+
+    @Override
+    public void write(Rows rows) {
+      placer.place(
+          rows.bytes(), rows.offset(), rows.length(), rows.timeMicros(), rows.receivedMicros());
+    }
+
+    @Override
+    public void countRow() {
+      placer.countRow();
+    }
+
+    @Override
+    public Map<String, Long> siblings() {
+      return placer.siblings();
+    }
+
+    @Override
+    public Map<String, Long> rescued() {
+      return placer.rescued();
+    }
+  }
+}

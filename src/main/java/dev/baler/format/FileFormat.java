@@ -1,0 +1,17 @@
+package dev.baler.format;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Map;
+
+/** A kind of file with one set of columns. Immutable. */
+interface FileFormat {
+  String extension();
+
+  /** About how large a file is whose only row is all nulls. */
+  long overheadBytes();
+
+  FileBuilder create(Path file, Map<String, String> metadata, long memoryBytes) throws IOException;
+
+  byte[] empty(Map<String, String> metadata);
+}

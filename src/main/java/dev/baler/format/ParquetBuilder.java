@@ -1,0 +1,202 @@
+package dev.baler.format;
+
+import dev.baler.schema.Bytes;
+import dev.baler.schema.Cells;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+
+/** One Parquet file being written. It decides when rows become pages, and pages a row group. */
+final class ParquetBuilder implements FileBuilder {
+  /** A page's header, the least levels, a codec's framing, and the header of a dictionary. */
+  private static final int PAGE_OVERHEAD_BYTES = 112;
+
+  /** For each column on average: pages as large as we like them, and the least worth sealing. */
+  private static final int FULL_PAGE_BYTES = 32 << 10;
+
+  private static final int SMALL_PAGE_BYTES = 2 << 10;
+
+  /** Readers share out their work by row group. */
+  private static final long MAX_GROUP_BYTES = 128 << 20;
+
+  private static final long MAX_GROUP_ROWS = 1 << 21;
+  private static final long MIN_MEMORY_BYTES = 1 << 20;
+  private static final int TRAILER_BYTES = 8;
+
+  private final ParquetFormat format;
+  private final Bytes footerEnd;
+  private final ColumnTree tree;
+  private final List<Chunk> chunks;
+  private final long fullOpenBytes;
+  private final long fullGroupBytes;
+  private final Spool finishedGroups;
+  private final Output out;
+  private final PageWriter pages;
+
+  /** The footer's entry for the row group in progress, as of the last draft. */
+  private final Bytes group = new Bytes();
+
+  private int groupCount;
+  private long flushedRows;
+  private long sealedRows;
+
+  /** The size at the last draft, and the most that starting new pages has added since. */
+  private long measuredBytes;
+
+  private long newPagesBytes;
+
+  /** The unsealed rows up to the last draft, before compression. */
+  private long draftedOpenBytes;
+
+  private boolean draftIsCurrent;
+
+  ParquetBuilder(ParquetFormat format, Path file, Bytes footerEnd, long memoryBytes)
+      throws IOException {
+    this.format = format;
+    this.footerEnd = footerEnd;
+    this.tree = new ColumnTree(format.root, format.columnCount);
+    this.chunks = tree.leaves().stream().map(leaf -> leaf.chunk).toList();
+    // Open rows take an eighth, and up to three more for slack in their buffers and for drafting.
+    long memory = Math.max(memoryBytes, MIN_MEMORY_BYTES);
+    this.fullOpenBytes = Math.min(memory / 8, (long) chunks.size() * FULL_PAGE_BYTES);
+    this.fullGroupBytes = Math.min(memory - 4 * fullOpenBytes, MAX_GROUP_BYTES);
+    this.finishedGroups = new Spool(file.resolveSibling(file.getFileName() + ".footer"));
+    this.out = Output.create(file);
+    this.pages = new PageWriter(format.compression);
+    out.write(ParquetFormat.magic());
+    beginGroup();
+  }
+
+  @Override
+  public Cells cells() {
+    return tree;
+  }
+
+  @Override
+  public void beginRow() {
+    tree.beginRow();
+    draftIsCurrent = false;
+  }
+
+  @Override
+  public void endRow() {}
+
+  @Override
+  public void dropRow() {
+    tree.dropRow();
+    draftIsCurrent = false;
+  }
+
+  @Override
+  public void keepRow() throws IOException {
+    long openBytes = draftedOpenBytes + tree.growthBytes();
+    // Sealing a draft that is at hand spares compressing its rows again at the next measurement.
+    if (openBytes >= fullOpenBytes
+        || (draftIsCurrent && openBytes >= (long) chunks.size() * SMALL_PAGE_BYTES)) {
+      seal();
+      if (sealedRows >= MAX_GROUP_ROWS
+          || chunks.stream().mapToLong(Chunk::heapBytes).sum() >= fullGroupBytes) {
+        flushGroup();
+      }
+    }
+  }
+
+  @Override
+  public long boundBytes() {
+    return measuredBytes + newPagesBytes + tree.growthBytes();
+  }
+
+  @Override
+  public long measureBytes() {
+    if (!draftIsCurrent) {
+      draftedOpenBytes += tree.growthBytes();
+      tree.draft(pages);
+      draftIsCurrent = true;
+      long groupRows = sealedRows + tree.rowCount();
+      long groupBytes = describeGroup(groupRows);
+      measuredBytes = out.position() + groupBytes + footerBytes(groupRows) + TRAILER_BYTES;
+      newPagesBytes = 0;
+    }
+    return measuredBytes;
+  }
+
+  @Override
+  public long finish() throws IOException {
+    seal();
+    flushGroup();
+    out.write(format.footerStart());
+    out.write(ParquetFormat.counts(flushedRows, groupCount));
+    finishedGroups.copyTo(out);
+    out.write(footerEnd);
+    out.write(ParquetFormat.trailer(footerBytes(0)));
+    out.flush();
+    return out.position();
+  }
+
+  @Override
+  public void close() throws IOException {
+    try (out;
+        finishedGroups) {
+      pages.close();
+    }
+  }
+
+  private void seal() {
+    measureBytes();
+    sealedRows += tree.rowCount();
+    tree.seal();
+    draftedOpenBytes = 0;
+    newPagesBytes = (long) chunks.size() * PAGE_OVERHEAD_BYTES;
+  }
+
+  private void flushGroup() throws IOException {
+    if (sealedRows > 0) {
+      for (Chunk chunk : chunks) {
+        chunk.flush(out);
+      }
+      finishedGroups.add(group);
+      groupCount++;
+      flushedRows += sealedRows;
+      sealedRows = 0;
+    }
+    beginGroup();
+  }
+
+  private void beginGroup() {
+    group.clear();
+    measuredBytes = out.position() + footerBytes(0) + TRAILER_BYTES;
+    newPagesBytes = format.emptyGroupBytes() + (long) chunks.size() * PAGE_OVERHEAD_BYTES;
+  }
+
+  /** Fills {@link #group} with a RowGroup, unless it has no rows, and returns its pages' size. */
+  private long describeGroup(long rowCount) {
+    group.clear();
+    if (rowCount == 0) {
+      return 0;
+    }
+    Thrift thrift = new Thrift(group).begin().list(/* columns */ 1, Thrift.STRUCT, chunks.size());
+    long storedBytes = 0;
+    long uncompressedBytes = 0;
+    for (Chunk chunk : chunks) {
+      chunk.describe(thrift, out.position() + storedBytes, format.codec());
+      storedBytes += chunk.storedBytes();
+      uncompressedBytes += chunk.uncompressedBytes();
+    }
+    thrift
+        .i64(/* total_byte_size */ 2, uncompressedBytes)
+        .i64(/* num_rows */ 3, rowCount)
+        .i64(/* file_offset */ 5, out.position())
+        .i64(/* total_compressed_size */ 6, storedBytes)
+        .end();
+    return storedBytes;
+  }
+
+  private long footerBytes(long rowsInProgress) {
+    int groups = groupCount + (rowsInProgress > 0 ? 1 : 0);
+    return finishedGroups.sizeBytes()
+        + format.footerStart().size()
+        + ParquetFormat.counts(flushedRows + rowsInProgress, groups).size()
+        + group.size()
+        + footerEnd.size();
+  }
+}

@@ -1,0 +1,87 @@
+package dev.baler.format;
+
+import dev.baler.schema.Bytes;
+
+/** Parquet's hybrid of run-length encoding and bit-packing, for levels and dictionary indexes. */
+final class RunEncoder {
+  /** Values are packed in whole groups of this many. */
+  private static final int GROUP = 8;
+
+  /** The most groups whose count fits a header of one byte. */
+  private static final int MAX_GROUPS = 63;
+
+  private final Bytes out;
+  private final int[] unpacked = new int[GROUP * MAX_GROUPS];
+  private int unpackedCount;
+  private int width;
+  private int runValue;
+  private int runLength;
+
+  RunEncoder(Bytes out) {
+    this.out = out;
+  }
+
+  static int bitWidth(int maxValue) {
+    return Integer.SIZE - Integer.numberOfLeadingZeros(maxValue);
+  }
+
+  void begin(int bitWidth) {
+    width = bitWidth;
+  }
+
+  void add(int value, int count) {
+    if (value != runValue) {
+      endRun();
+      runValue = value;
+    }
+    runLength += count;
+  }
+
+  void end() {
+    endRun();
+    while (unpackedCount % GROUP != 0) {
+      unpacked[unpackedCount++] = 0;
+    }
+    pack();
+  }
+
+  private void endRun() {
+    // A run can only start once the values before it fill their last group.
+    while (runLength > 0 && (runLength < GROUP || unpackedCount % GROUP != 0)) {
+      unpacked[unpackedCount++] = runValue;
+      runLength--;
+      if (unpackedCount == unpacked.length) {
+        pack();
+      }
+    }
+    if (runLength > 0) {
+      pack();
+      out.addVarint((long) runLength << 1);
+      for (int shift = 0; shift < width; shift += Byte.SIZE) {
+        out.add(runValue >>> shift);
+      }
+      runLength = 0;
+    }
+  }
+
+  private void pack() {
+    if (unpackedCount == 0) {
+      return;
+    }
+    int groups = unpackedCount / GROUP;
+    out.add(groups << 1 | 1);
+    byte[] bytes = out.reserve(groups * width);
+    int at = out.size();
+    long pending = 0;
+    int pendingBits = 0;
+    for (int i = 0; i < unpackedCount; i++) {
+      pending |= (long) unpacked[i] << pendingBits;
+      for (pendingBits += width; pendingBits >= Byte.SIZE; pendingBits -= Byte.SIZE) {
+        bytes[at++] = (byte) pending;
+        pending >>>= Byte.SIZE;
+      }
+    }
+    out.resize(at);
+    unpackedCount = 0;
+  }
+}

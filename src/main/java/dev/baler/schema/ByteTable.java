@@ -1,0 +1,142 @@
+package dev.baler.schema;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.util.Arrays;
+import java.util.concurrent.ThreadLocalRandom;
+
+/**
+ * Numbers distinct byte strings from 0, in the order they are added, and finds them again without
+ * making garbage. Threads may share a table that no longer changes.
+ */
+public final class ByteTable {
+  private static final long MULTIPLIER = 0x9E3779B97F4A7C15L;
+
+  /** Random, so that a producer cannot choose keys that collide. */
+  private final long seed = ThreadLocalRandom.current().nextLong();
+
+  private final Bytes content = new Bytes();
+
+  /** Open addressing, at most half full: an entry's number plus one, or 0. */
+  private int[] slots = new int[4];
+
+  private int[] hashes = new int[2];
+  private int[] starts = new int[3];
+  private int size;
+
+  static ByteTable of(Iterable<String> distinctKeys) {
+    ByteTable table = new ByteTable();
+    for (String key : distinctKeys) {
+      byte[] utf8 = key.getBytes(UTF_8);
+      table.intern(utf8, 0, utf8.length);
+    }
+    return table;
+  }
+
+  public int size() {
+    return size;
+  }
+
+  /** The entries, back to back. */
+  public Bytes content() {
+    return content;
+  }
+
+  public long heapBytes() {
+    return content.array().length + 2L * Integer.BYTES * slots.length;
+  }
+
+  /** The number of these bytes, which are added if they are new. */
+  public int intern(byte[] bytes, int offset, int length) {
+    int hash = hash(bytes, offset, length);
+    int entry = slots[probe(hash, bytes, offset, length)] - 1;
+    if (entry >= 0) {
+      return entry;
+    }
+    if (size == hashes.length) {
+      grow();
+    }
+    content.add(bytes, offset, length);
+    hashes[size] = hash;
+    starts[size + 1] = content.size();
+    slots[slotHolding(0, hash)] = size + 1;
+    return size++;
+  }
+
+  /** The number of these bytes, or -1. */
+  int find(byte[] bytes, int offset, int length) {
+    return slots[probe(hash(bytes, offset, length), bytes, offset, length)] - 1;
+  }
+
+  /** Whether there is such an entry, and it is these bytes. */
+  boolean matches(int entry, byte[] bytes, int offset, int length) {
+    if (entry >= size || starts[entry + 1] - starts[entry] != length) {
+      return false;
+    }
+    int start = starts[entry];
+    return Arrays.equals(content.array(), start, start + length, bytes, offset, offset + length);
+  }
+
+  String string(int entry) {
+    return new String(content.array(), starts[entry], starts[entry + 1] - starts[entry], UTF_8);
+  }
+
+  /** Keeps the first {@code count} entries. */
+  public void truncate(int count) {
+    // Newest first, so that no entry's probe ever crosses a freed slot.
+    for (; size > count; size--) {
+      slots[slotHolding(size, hashes[size - 1])] = 0;
+    }
+    content.resize(starts[size]);
+  }
+
+  /** The slot of these bytes, or the free one where they would be. */
+  private int probe(int hash, byte[] bytes, int offset, int length) {
+    int mask = slots.length - 1;
+    for (int slot = hash & mask; ; slot = (slot + 1) & mask) {
+      int entry = slots[slot] - 1;
+      if (entry < 0 || (hashes[entry] == hash && matches(entry, bytes, offset, length))) {
+        return slot;
+      }
+    }
+  }
+
+  private int slotHolding(int value, int hash) {
+    int mask = slots.length - 1;
+    int slot = hash & mask;
+    while (slots[slot] != value) {
+      slot = (slot + 1) & mask;
+    }
+    return slot;
+  }
+
+  private void grow() {
+    hashes = Arrays.copyOf(hashes, size * 2);
+    starts = Arrays.copyOf(starts, size * 2 + 1);
+    slots = new int[size * 4];
+    for (int entry = 0; entry < size; entry++) {
+      slots[slotHolding(0, hashes[entry])] = entry + 1;
+    }
+  }
+
+  private int hash(byte[] bytes, int offset, int length) {
+    long hash = seed + length;
+    long last = 0;
+    if (length >= Long.BYTES) {
+      int lastWord = offset + length - Long.BYTES;
+      for (int at = offset; at < lastWord; at += Long.BYTES) {
+        hash = mix(hash ^ Bytes.longAt(bytes, at));
+      }
+      last = Bytes.longAt(bytes, lastWord);
+    } else {
+      for (int i = 0; i < length; i++) {
+        last = last << 8 | (bytes[offset + i] & 0xFF);
+      }
+    }
+    return (int) mix(mix(hash) ^ last);
+  }
+
+  private static long mix(long value) {
+    return Math.multiplyHigh(value, MULTIPLIER) ^ (value * MULTIPLIER);
+  }
+}

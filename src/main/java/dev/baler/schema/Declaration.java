@@ -1,0 +1,74 @@
+package dev.baler.schema;
+
+import dev.baler.schema.ColumnType.Kind;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the settings say about one field and the fields below it. Lists take no step in this tree.
+ *
+ * @param outline null where the type is left to inference
+ * @param required whether an event without a value here does not fit the schema
+ */
+record Declaration(
+    @Nullable ColumnType outline,
+    Map<String, Declaration> fields,
+    Reading reading,
+    boolean required) {
+  static final Declaration NONE = new Declaration(null, Map.of(), Reading.STRICT, false);
+
+  /** Which other spellings of a value its column takes. */
+  enum Conversion {
+    NONE,
+    /** Numbers and booleans as strings, and the other way round. */
+    SCALARS,
+    /** As SCALARS, and objects and arrays as their JSON text. */
+    ANYTHING
+  }
+
+  /**
+   * How JSON becomes the scalars of a column.
+   *
+   * @param symbols the only strings allowed; empty for any
+   * @param epochUnit the unit of a number in a timestamp column; null to follow {@code time-format}
+   */
+  record Reading(Conversion conversion, Set<String> symbols, @Nullable String epochUnit) {
+    static final Reading STRICT = of(Conversion.NONE);
+
+    static Reading of(Conversion conversion) {
+      return new Reading(conversion, Set.of(), null);
+    }
+  }
+
+  static Declaration of(ColumnType outline, Reading reading) {
+    return new Declaration(outline, Map.of(), reading, false);
+  }
+
+  Declaration field(String key) {
+    return fields.getOrDefault(key, NONE);
+  }
+
+  /** Whether this is a record of a schema, where undeclared fields get no column. */
+  boolean isClosed() {
+    return outline != null && outline.innermost().kind() == Kind.STRUCT;
+  }
+
+  Declaration withField(String key, Declaration field) {
+    Map<String, Declaration> all = new LinkedHashMap<>(fields);
+    all.put(key, field);
+    return new Declaration(outline, all, reading, required);
+  }
+
+  Declaration asRequired() {
+    return new Declaration(outline, fields, reading, true);
+  }
+
+  /** A list or a map of this. */
+  Declaration inside(Kind repeated) {
+    return outline == null
+        ? this
+        : new Declaration(ColumnType.repeated(repeated, outline), fields, reading, required);
+  }
+}

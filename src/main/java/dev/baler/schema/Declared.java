@@ -1,0 +1,80 @@
+package dev.baler.schema;
+
+import dev.baler.schema.ColumnType.Kind;
+import dev.baler.schema.Declaration.Conversion;
+import dev.baler.schema.Declaration.Reading;
+import dev.baler.settings.ColumnSettings;
+import dev.baler.settings.FieldPath;
+import dev.baler.settings.SettingsException;
+import java.util.Comparator;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+
+/** Reads a stream's {@code schema} and {@code column-types}. */
+public final class Declared {
+  private static final Set<Kind> ONLY_IN_SCHEMAS = EnumSet.of(Kind.INT, Kind.FLOAT, Kind.BINARY);
+
+  private Declared() {}
+
+  /** Throws {@link SettingsException} for a bad {@code schema} or {@code column-types}. */
+  public static void check(ColumnSettings settings) {
+    var unused = read(settings);
+  }
+
+  /** The declaration of a whole event. A type in {@code column-types} overrides the schema's. */
+  static Declaration read(ColumnSettings settings) {
+    Declaration root =
+        settings.schema() == null ? Declaration.NONE : AvroSchemaFile.read(settings.schema());
+    // Sorted, so that every instance orders the columns alike, and parents come first.
+    List<Map.Entry<FieldPath, String>> types =
+        settings.types().entrySet().stream()
+            .sorted(Comparator.comparing(entry -> entry.getKey().pointer()))
+            .toList();
+    for (Map.Entry<FieldPath, String> entry : types) {
+      root = declare(root, entry.getKey(), 0, parse(entry.getKey(), entry.getValue()));
+    }
+    return root;
+  }
+
+  private static Declaration declare(
+      Declaration parent, FieldPath path, int depth, Declaration leaf) {
+    if (depth == path.keys().size()) {
+      return parent.required() ? leaf.asRequired() : leaf;
+    }
+    String key = path.keys().get(depth);
+    if (parent.isClosed() && !parent.fields().containsKey(key)) {
+      throw new SettingsException(
+          "column-types names '%s', which the schema lacks; add it to the schema, or correct the path"
+              .formatted(path));
+    }
+    if (!parent.isClosed() && parent.outline() != null) {
+      throw new SettingsException(
+          "column-types names '%s', but '%s' is declared as %s, which has no columns inside; remove one of the two"
+              .formatted(path, new FieldPath(path.keys().subList(0, depth)), parent.outline()));
+    }
+    return parent.withField(key, declare(parent.field(key), path, depth + 1, leaf));
+  }
+
+  private static Declaration parse(FieldPath path, String text) {
+    String name = text.strip().toLowerCase(Locale.ROOT);
+    if (name.equals(Kind.MAP.label())) {
+      return Declaration.of(ColumnType.of(Kind.STRING), Reading.of(Conversion.ANYTHING))
+          .inside(Kind.MAP);
+    }
+    return ColumnType.parseScalar(name)
+        .filter(type -> !ONLY_IN_SCHEMAS.contains(type.kind()))
+        .map(type -> Declaration.of(type, Reading.of(Conversion.SCALARS)))
+        .orElseThrow(() -> unknownType(path, text));
+  }
+
+  private static SettingsException unknownType(FieldPath path, String text) {
+    return new SettingsException(
+        ("column-types gives '%s' the type '%s'; use string, long, double, boolean, timestamp,"
+                + " timestamp-ntz, date, json, map, or decimal(P,S) with P from 1 to %d and S at"
+                + " most P")
+            .formatted(path, text, ColumnType.MAX_PRECISION));
+  }
+}

@@ -1,0 +1,87 @@
+package dev.baler.schema;
+
+import dev.baler.schema.ColumnType.Kind;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** The columns of a table or a struct while more are added. It gives each new one its name. */
+final class Draft {
+  /** A column, whose type is only an outline if it has {@code inner} columns. */
+  record Entry(Column column, @Nullable Draft inner) {}
+
+  private final Rules rules;
+  private final List<Entry> entries = new ArrayList<>();
+  private final Map<String, List<Entry>> byKey = new HashMap<>();
+  private final Set<String> foldedNames = new HashSet<>();
+
+  private Draft(Rules rules, List<Column> columns) {
+    this.rules = rules;
+    columns.forEach(this::append);
+  }
+
+  static Draft ofTable(Rules rules, Columns base) {
+    Draft draft = new Draft(rules, base.list());
+    rules.takenNames().forEach(name -> draft.foldedNames.add(Columns.fold(name)));
+    return draft;
+  }
+
+  @Nullable Entry find(String key, ColumnType outline) {
+    for (Entry entry : byKey.getOrDefault(key, List.of())) {
+      if (entry.column().type().equals(outline)) {
+        return entry;
+      }
+    }
+    return null;
+  }
+
+  /** Whether the key's type was once declared, so that what does not fit it gets no sibling. */
+  boolean isPinned(String key) {
+    return byKey.getOrDefault(key, List.of()).stream()
+        .map(entry -> entry.column().type())
+        .anyMatch(type -> !type.kind().isInferred() || !type.innermost().kind().isInferred());
+  }
+
+  /** Adds the key's own column, or else a sibling; null if both names are taken. */
+  @Nullable Entry add(String key, ColumnType outline) {
+    String name = rules.nameOf(key);
+    if (!isFree(name)) {
+      name = rules.siblingNameOf(key, outline);
+    }
+    return isFree(name) ? append(new Column(name, key, outline)) : null;
+  }
+
+  List<Column> finish() {
+    List<Column> columns = new ArrayList<>();
+    for (Entry entry : entries) {
+      Column column = entry.column();
+      Draft inner = entry.inner();
+      ColumnType type =
+          inner == null
+              ? column.type()
+              : column.type().withInnermost(ColumnType.struct(inner.finish()));
+      columns.add(new Column(column.name(), column.key(), type));
+    }
+    return columns;
+  }
+
+  private boolean isFree(String name) {
+    return !name.isEmpty() && !foldedNames.contains(Columns.fold(name));
+  }
+
+  private Entry append(Column column) {
+    ColumnType innermost = column.type().innermost();
+    Entry entry =
+        new Entry(
+            new Column(column.name(), column.key(), column.type().outline()),
+            innermost.kind() == Kind.STRUCT ? new Draft(rules, innermost.children()) : null);
+    entries.add(entry);
+    byKey.computeIfAbsent(column.key(), key -> new ArrayList<>(1)).add(entry);
+    foldedNames.add(Columns.fold(column.name()));
+    return entry;
+  }
+}

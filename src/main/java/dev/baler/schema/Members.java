@@ -1,0 +1,89 @@
+package dev.baler.schema;
+
+import dev.baler.event.Tape;
+import java.util.Arrays;
+
+/**
+ * Lists the members of objects, each key once with its last value, and matches the keys against
+ * those that the caller knows. It is a stack, so a walk can list an object inside another.
+ */
+final class Members {
+  static final int UNKNOWN = -1;
+
+  private final Utf8 key = new Utf8();
+  private final Ints fields = new Ints();
+  private final Ints keyTokens = new Ints();
+  private final ByteTable unknownKeys = new ByteTable();
+  private final Ints memberOfUnknown = new Ints();
+
+  /** Never cleared: an entry counts only if the member that it names points back at it. */
+  private int[] memberOfField = {};
+
+  /** Lists an object's members as the numbers from the result up to {@link #top}. */
+  int push(Tape tape, int object, ByteTable knownKeys) {
+    if (memberOfField.length < knownKeys.size()) {
+      memberOfField = Arrays.copyOf(memberOfField, knownKeys.size() * 2);
+    }
+    int first = top();
+    int guess = 0;
+    for (int token = object + 1, end = tape.next(object); token < end; ) {
+      key.read(tape, token);
+      // Producers mostly send their keys in the same order.
+      int field =
+          knownKeys.matches(guess, key.bytes, key.offset, key.length)
+              ? guess
+              : knownKeys.find(key.bytes, key.offset, key.length);
+      if (field == UNKNOWN) {
+        addUnknown(token);
+      } else {
+        addKnown(field, token, first);
+        guess = field + 1;
+      }
+      token = tape.next(token + 1);
+    }
+    unknownKeys.truncate(0);
+    memberOfUnknown.truncate(0);
+    return first;
+  }
+
+  int top() {
+    return fields.size();
+  }
+
+  void popTo(int first) {
+    fields.truncate(first);
+    keyTokens.truncate(first);
+  }
+
+  /** The key's number among the known ones, or {@link #UNKNOWN}. */
+  int field(int member) {
+    return fields.get(member);
+  }
+
+  /** The member's value is the next token. */
+  int keyToken(int member) {
+    return keyTokens.get(member);
+  }
+
+  private void addKnown(int field, int token, int first) {
+    int earlier = memberOfField[field];
+    if (earlier >= first && earlier < top() && fields.get(earlier) == field) {
+      keyTokens.set(earlier, token);
+    } else {
+      memberOfField[field] = top();
+      fields.add(field);
+      keyTokens.add(token);
+    }
+  }
+
+  private void addUnknown(int token) {
+    int number = unknownKeys.intern(key.bytes, key.offset, key.length);
+    if (number < memberOfUnknown.size()) {
+      keyTokens.set(memberOfUnknown.get(number), token);
+    } else {
+      memberOfUnknown.add(top());
+      fields.add(UNKNOWN);
+      keyTokens.add(token);
+    }
+  }
+}

@@ -1,0 +1,81 @@
+package dev.baler.schema;
+
+import dev.baler.schema.Sightings.Field;
+import dev.baler.schema.Sightings.Sighting;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Adds columns for what was seen, in the order it was seen, until the limit is reached. */
+final class Proposal {
+  private final Draft table;
+  private int room;
+
+  private Proposal(Rules rules, Columns base, int maxColumns) {
+    table = Draft.ofTable(rules, base);
+    room = maxColumns - ColumnType.struct(base.list()).leafCount();
+  }
+
+  static Columns extend(Columns base, List<Sighting> leaves, Rules rules, int maxColumns) {
+    Proposal proposal = new Proposal(rules, base, maxColumns);
+    leaves.forEach(proposal::addLeaf);
+    Columns extended = new Columns(proposal.table.finish());
+    return extended.equals(base) ? base : extended;
+  }
+
+  private void addLeaf(Sighting leaf) {
+    Field field = leaf.field;
+    boolean declared = field.declaration.outline() != null;
+    Draft struct = room > 0 || declared ? structAround(field) : null;
+    if (struct == null || hasColumn(struct, leaf)) {
+      return;
+    }
+    if (add(struct, leaf) != null) {
+      room--;
+    }
+  }
+
+  /** Finds or makes the struct that holds a field. A new one always has a name for its first. */
+  private @Nullable Draft structAround(Field field) {
+    Sighting parent = field.parent;
+    if (parent == null) {
+      return table;
+    }
+    Draft outer = structAround(parent.field);
+    if (outer == null) {
+      return null;
+    }
+    Draft.Entry entry = outer.find(parent.field.key, outlineFor(parent));
+    if (entry == null) {
+      entry = add(outer, parent);
+    }
+    return entry == null ? null : entry.inner();
+  }
+
+  private static Draft.@Nullable Entry add(Draft struct, Sighting sighting) {
+    Field field = sighting.field;
+    return struct.isPinned(field.key) ? null : struct.add(field.key, outlineFor(sighting));
+  }
+
+  private static boolean hasColumn(Draft struct, Sighting leaf) {
+    String key = leaf.field.key;
+    if (Form.bottom(leaf.form) == Form.INTEGER) {
+      return struct.find(key, Form.outline(leaf.form)) != null
+          || struct.find(key, Form.outline(Form.withBottom(leaf.form, Form.FRACTION))) != null;
+    }
+    return struct.find(key, outlineFor(leaf)) != null;
+  }
+
+  private static ColumnType outlineFor(Sighting sighting) {
+    Field field = sighting.field;
+    ColumnType declared = field.declaration.outline();
+    if (declared != null) {
+      return declared;
+    }
+    int fractions = Form.withBottom(sighting.form, Form.FRACTION);
+    boolean sharesWithFractions =
+        Form.bottom(sighting.form) == Form.INTEGER
+            && field.seenAs(fractions) != null
+            && field.seenAs(Form.withBottom(sighting.form, Form.WIDE_INTEGER)) == null;
+    return Form.outline(sharesWithFractions ? fractions : sighting.form);
+  }
+}

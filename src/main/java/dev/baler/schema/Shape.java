@@ -1,0 +1,102 @@
+package dev.baler.schema;
+
+import dev.baler.event.Rejection;
+import dev.baler.event.Tape;
+import dev.baler.settings.ColumnSettings.OnMismatch;
+import dev.baler.settings.FieldPath;
+import dev.baler.settings.Limits;
+import dev.baler.settings.SettingsException;
+import dev.baler.settings.StreamSettings;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Watches one stream's events and proposes columns for them. What it remembers is bounded by {@code
+ * limits.columns}, whatever keys arrive. For one thread at a time.
+ */
+public final class Shape {
+  private final String stream;
+  private final Rules rules;
+  private final int maxColumns;
+  private final Sightings sightings;
+  private final @Nullable Conformance conformance;
+  private @Nullable Extension last;
+
+  private record Extension(Columns base, int leavesSeen, Columns result) {}
+
+  /** Throws {@link SettingsException} for a bad {@code schema} or {@code column-types}. */
+  public Shape(String stream, StreamSettings settings, Limits limits) {
+    this.stream = stream;
+    this.rules = Rules.of(stream, settings);
+    this.maxColumns = limits.columns();
+    this.sightings = new Sightings(rules, maxColumns);
+    this.conformance =
+        settings.columns().onMismatch() == OnMismatch.REJECT ? new Conformance(rules) : null;
+  }
+
+  /** Takes note of an event, unless {@code on-mismatch: reject} rejects it. */
+  public @Nullable Rejection observe(Tape tape) {
+    Rejection rejection = conformance == null ? null : conformance.check(tape);
+    if (rejection == null) {
+      sightings.observe(tape);
+    }
+    return rejection;
+  }
+
+  /** {@code base}, plus the columns that the events seen so far need. */
+  public Columns extend(Columns base) {
+    int leavesSeen = sightings.leaves().size();
+    if (last == null
+        || last.leavesSeen() != leavesSeen
+        || !(base.equals(last.result()) || base.equals(last.base()))) {
+      Columns result = Proposal.extend(base, sightings.leaves(), rules, maxColumns);
+      last = new Extension(base, leavesSeen, result);
+    }
+    return last.result();
+  }
+
+  /** Throws {@link SettingsException} if the settings would rename or retype a published column. */
+  public void verify(Columns published) {
+    verify(published.list(), rules.declared(), List.of());
+  }
+
+  private void verify(List<Column> columns, Declaration parent, List<String> parentKeys) {
+    Set<String> keysSeen = new HashSet<>();
+    for (Column column : columns) {
+      List<String> keys = new ArrayList<>(parentKeys);
+      keys.add(column.key());
+      Declaration declaration = parent.field(column.key());
+      verifyName(column, new FieldPath(keys));
+      // A key's later columns are siblings, which hold the types that its first does not.
+      if (keysSeen.add(column.key())) {
+        verifyType(column.type().outline(), declaration.outline(), new FieldPath(keys));
+      }
+      verify(column.type().innermost().children(), declaration, keys);
+    }
+  }
+
+  private void verifyName(Column column, FieldPath path) {
+    String name = rules.nameOf(column.key());
+    if (!column.name().equals(name)
+        && !column.name().equals(rules.siblingNameOf(column.key(), column.type()))) {
+      throw new SettingsException(
+          ("Stream %s has published the field '%s' as the column '%s', but its column-names and"
+                  + " format would now call it '%s'. A published column keeps its name: put the"
+                  + " setting back, or send the events to a new stream.")
+              .formatted(stream, path, column.name(), name));
+    }
+  }
+
+  private void verifyType(ColumnType published, @Nullable ColumnType declared, FieldPath path) {
+    if (declared != null && !declared.equals(published)) {
+      throw new SettingsException(
+          ("Stream %s has published the field '%s' as %s, but its settings now declare %s. A"
+                  + " published column keeps its type: put the setting back, send the events to a"
+                  + " new stream, or rewrite this one with: baler retype %s '%s=%s'")
+              .formatted(stream, path, published, declared, stream, path, declared));
+    }
+  }
+}

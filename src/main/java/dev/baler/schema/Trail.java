@@ -1,0 +1,71 @@
+package dev.baler.schema;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import dev.baler.event.Tape;
+
+/** The way from an event's root to the value in hand, spelled out only when that is needed. */
+final class Trail {
+  private final Tape tape;
+  private final Utf8 key = new Utf8();
+  private final Bytes pointer = new Bytes();
+
+  /** The token of a key, or the complement of an index in a list. */
+  private final Ints steps = new Ints();
+
+  Trail(Tape tape) {
+    this.tape = tape;
+  }
+
+  void enterField(int keyToken) {
+    steps.add(keyToken);
+  }
+
+  void enterElement(int index) {
+    steps.add(~index);
+  }
+
+  void leave() {
+    steps.removeLast();
+  }
+
+  /** The value's JSON Pointer in UTF-8, valid until the next one is asked for. */
+  Bytes pointer() {
+    pointer.clear();
+    for (int i = 0; i < steps.size(); i++) {
+      int step = steps.get(i);
+      if (step >= 0) {
+        addKey(step);
+      } else {
+        pointer.add('/');
+        pointer.add(Integer.toString(~step).getBytes(US_ASCII));
+      }
+    }
+    return pointer;
+  }
+
+  /** The same with no step for a list, and left unfinished once it is too long to be counted. */
+  Bytes fieldPointer() {
+    pointer.clear();
+    for (int i = 0; i < steps.size() && pointer.size() <= Tally.MAX_POINTER_BYTES; i++) {
+      if (steps.get(i) >= 0) {
+        addKey(steps.get(i));
+      }
+    }
+    return pointer;
+  }
+
+  private void addKey(int token) {
+    key.read(tape, token);
+    pointer.add('/');
+    for (int at = key.offset; at < key.offset + key.length; at++) {
+      byte b = key.bytes[at];
+      if (b == '~' || b == '/') {
+        pointer.add('~');
+        pointer.add(b == '~' ? '0' : '1');
+      } else {
+        pointer.add(b);
+      }
+    }
+  }
+}

@@ -1,0 +1,126 @@
+package dev.baler.format;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.baler.format.Encoder.Bounds;
+import dev.baler.schema.Columns;
+import dev.baler.settings.ColumnSettings;
+import dev.baler.settings.ColumnSettings.Naming;
+import dev.baler.settings.ColumnSettings.OnMismatch;
+import dev.baler.settings.FileSettings.Compression;
+import dev.baler.settings.FileSettings.Format;
+import dev.baler.testing.RandomJson;
+import dev.baler.testing.Rebuild;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Whatever is sent, independent readers get every value back. */
+class AnyJsonTest {
+  @TempDir Path folder;
+
+  /** For a longer run, set {@code -Dbaler.seeds}. */
+  static LongStream seeds() {
+    return LongStream.range(0, Long.getLong("baler.seeds", 16));
+  }
+
+  @ParameterizedTest(name = "seed {0}")
+  @MethodSource("seeds")
+  void parquetKeepsEveryValue(long seed) throws Exception {
+    Lake lake = fill(Format.PARQUET, seed);
+
+    lake.assertDuckRebuildsEveryEvent();
+    lake.assertRebuildsEveryEvent(ParquetJava.rows(lake.files));
+    for (Path file : lake.files) {
+      ParquetJava.assertStatisticsAreTrue(file);
+    }
+  }
+
+  @ParameterizedTest(name = "seed {0}")
+  @MethodSource("seeds")
+  void avroKeepsEveryValue(long seed) throws Exception {
+    Lake lake = fill(Format.AVRO, seed);
+
+    lake.assertRebuildsEveryEvent(AvroJava.rows(lake.files));
+  }
+
+  /** Small targets, so that rows are taken back and pages are sealed. */
+  @ParameterizedTest(name = "seed {0}")
+  @ValueSource(longs = {1, 2, 3, 4})
+  void filesCutBySizeKeepEveryValue(long seed) throws Exception {
+    Lake lake = new Lake(folder).withColumnLimit(25);
+    List<String> events = Stream.generate(new RandomJson(seed)::event).limit(3_000).toList();
+
+    lake.encode(lake.observe(events), new Bounds(5_000 * seed * seed, Long.MAX_VALUE, 0));
+
+    assertThat(lake.files).hasSizeGreaterThan(1);
+    lake.assertDuckRebuildsEveryEvent();
+    for (Path file : lake.files) {
+      ParquetJava.assertStatisticsAreTrue(file);
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "usgs-earthquakes.json",
+        "kubernetes-audit.ndjson",
+        "debezium-mysql-alltypes.ndjson",
+        "otlp-logs.ndjson"
+      })
+  void realFeedsComeOutValueForValue(String name) throws Exception {
+    Path feed = Path.of("../shared/data", name);
+    assumeTrue(Files.exists(feed), "the sample feeds are absent");
+    List<String> events = name.endsWith(".json") ? features(feed) : Files.readAllLines(feed);
+    Lake lake = new Lake(folder);
+
+    lake.write(events);
+
+    assertThat(Rebuild.events(folder + "/*.parquet", lake.columns.leaves()))
+        .isNotEmpty()
+        .isEqualTo(events.stream().map(Rebuild::expected).toList());
+    assertThat(lake.rescued()).containsOnlyNulls();
+  }
+
+  private static List<String> features(Path feed) throws Exception {
+    JsonNode features = new ObjectMapper().readTree(feed.toFile()).get("features");
+    return features.valueStream().map(JsonNode::toString).toList();
+  }
+
+  /** Writes batches between which the columns grow, the process restarts, or they lag behind. */
+  private Lake fill(Format format, long seed) {
+    Random random = new Random(seed * 7919);
+    RandomJson json = new RandomJson(seed * 104_729);
+    Naming naming = seed % 3 == 0 ? List.of(Naming.values()).get(random.nextInt(3)) : Naming.AS_IS;
+    Lake lake =
+        new Lake(folder)
+            .with(format, List.of(Compression.values()).get((int) (seed % 4)))
+            .with(new ColumnSettings(null, Map.of(), OnMismatch.RESCUE, naming))
+            .withColumnLimit(seed % 5 == 0 ? 20 : 400);
+    for (int batch = 0; batch < 5; batch++) {
+      List<String> events = Stream.generate(json::event).limit(1 + random.nextInt(30)).toList();
+      Columns before = lake.columns;
+      if (random.nextInt(5) > 0) {
+        lake.observe(events);
+      }
+      lake.encode(events, Lake.ROOMY);
+      assertThat(before.union(lake.columns)).contains(lake.columns);
+      assertThat(Columns.fromJson(lake.columns.toJson())).isEqualTo(lake.columns);
+      if (random.nextBoolean()) {
+        lake.restart().shape().verify(lake.columns);
+      }
+    }
+    return lake;
+  }
+}
