@@ -5,6 +5,8 @@ import static java.nio.file.StandardOpenOption.CREATE_NEW;
 
 import dev.baler.settings.Location;
 import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
 import java.nio.file.DirectoryIteratorException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
@@ -15,11 +17,17 @@ import java.nio.file.attribute.BasicFileAttributes;
 import java.nio.file.attribute.FileTime;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collection;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.Set;
+import java.util.concurrent.Executor;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,7 +37,10 @@ import org.jspecify.annotations.Nullable;
  * then gets its name by a hard link, which fails if the name is taken, or by a rename under a
  * {@link PathLock}. A version is a digest of the content.
  */
-final class DirectoryStore implements Store {
+final class DirectoryStore implements BulkStore {
+  /** The JDK keeps, for each thread, native memory as large as its largest read. */
+  private static final int MAX_READ_BYTES = 256 << 10;
+
   private final Location location;
   private final Path root;
   private final Path staging;
@@ -153,6 +164,59 @@ final class DirectoryStore implements Store {
             .ifPresent(file -> found.add(new Listed(key, file.size(), modified(file))));
       }
     }
+  }
+
+  @Override
+  public Optional<byte[]> readRange(String key, long offset, int length) {
+    return Disk.attempt(
+        "read " + location.resolve(key),
+        () -> {
+          try (FileChannel file = FileChannel.open(path(key))) {
+            byte[] bytes = new byte[(int) Math.max(0, Math.min(length, file.size() - offset))];
+            for (int done = 0; done < bytes.length; ) {
+              int wanted = Math.min(MAX_READ_BYTES, bytes.length - done);
+              int read = file.read(ByteBuffer.wrap(bytes, done, wanted), offset + done);
+              if (read < 0) {
+                return Optional.of(Arrays.copyOf(bytes, done));
+              }
+              done += read;
+            }
+            return Optional.of(bytes);
+          } catch (NoSuchFileException absent) {
+            return Optional.empty();
+          }
+        });
+  }
+
+  @Override
+  public List<Listed> listLevel(String folder, int limit) {
+    List<Listed> found = new ArrayList<>();
+    DirectoryScan.level(root, Names.prefixOf(folder), limit, found::add);
+    return found;
+  }
+
+  @Override
+  public void scan(Executor io, Consumer<Listed> found) {
+    DirectoryScan.tree(root, io, found);
+  }
+
+  /** Syncs each folder once, which is what makes this faster than deleting one by one. */
+  @Override
+  public void deleteAll(Collection<String> keys, Executor io) {
+    Disk.attempt(
+        "delete files in " + location,
+        () -> {
+          Set<Path> folders = new HashSet<>();
+          for (String key : keys) {
+            Path file = path(key);
+            Files.deleteIfExists(file);
+            folders.add(Disk.parent(file));
+          }
+          for (Path folder : folders) {
+            Disk.syncIfPresent(folder);
+          }
+          return folders;
+        });
   }
 
   @Override

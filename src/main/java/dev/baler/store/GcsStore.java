@@ -1,5 +1,6 @@
 package dev.baler.store;
 
+import com.google.cloud.ReadChannel;
 import com.google.cloud.storage.Blob;
 import com.google.cloud.storage.BlobId;
 import com.google.cloud.storage.BlobInfo;
@@ -10,17 +11,22 @@ import com.google.cloud.storage.Storage.BlobWriteOption;
 import com.google.cloud.storage.Storage.CopyRequest;
 import com.google.cloud.storage.Storage.MoveBlobRequest;
 import com.google.cloud.storage.StorageException;
+import com.google.common.collect.Streams;
 import dev.baler.settings.Location;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
+import java.util.concurrent.Executor;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
@@ -29,9 +35,10 @@ import org.jspecify.annotations.Nullable;
  * A prefix in a GCS bucket. A version is a generation; a staged file is an object with a hidden
  * name in the staging folder, and that name is its handle.
  */
-final class GcsStore implements Store {
+final class GcsStore implements BulkStore {
   private static final int NOT_FOUND = 404;
   private static final int PRECONDITION_FAILED = 412;
+  private static final int RANGE_NOT_SATISFIABLE = 416;
 
   /** How servers that lack the move call answer it. A 404 may also mean that the file has gone. */
   private static final Set<Integer> CANNOT_MOVE = Set.of(400, NOT_FOUND, 405, 501);
@@ -117,14 +124,79 @@ final class GcsStore implements Store {
   @Override
   public List<Listed> list(String folder) {
     String prefix = root.prefix() + Names.prefixOf(folder);
-    int rootLength = root.prefix().length();
     return connection.attempt(
         "list " + root.resolve(folder),
         gcs ->
             below(gcs, prefix)
                 .filter(blob -> Names.isVisible(blob.getName()))
-                .map(b -> new Listed(b.getName().substring(rootLength), b.getSize(), created(b)))
+                .map(this::listed)
                 .toList());
+  }
+
+  @Override
+  public Optional<byte[]> readRange(String key, long offset, int length) {
+    BlobId id = id(key);
+    return connection.attempt(
+        "read " + root.resolve(key),
+        gcs -> {
+          try (ReadChannel part = gcs.reader(id)) {
+            part.setChunkSize(0); // else a buffer of 2 MiB for every file
+            part.seek(offset);
+            return Optional.of(
+                Channels.newInputStream(part.limit(offset + length)).readNBytes(length));
+          } catch (IOException | StorageException e) {
+            StorageException answer =
+                Failures.cause(e, StorageException.class).orElseThrow(() -> new IOException(e));
+            if (answer.getCode() == RANGE_NOT_SATISFIABLE) {
+              return Optional.of(new byte[0]);
+            }
+            if (answer.getCode() != NOT_FOUND) {
+              throw answer;
+            }
+            requireBucket(gcs, id);
+            return Optional.empty();
+          }
+        });
+  }
+
+  @Override
+  public List<Listed> listLevel(String folder, int limit) {
+    BlobListOption prefix = BlobListOption.prefix(root.prefix() + Names.prefixOf(folder));
+    return connection.attempt(
+        "list " + root.resolve(folder),
+        gcs ->
+            gcs.list(root.bucket(), prefix, BlobListOption.currentDirectory())
+                .streamAll()
+                .filter(blob -> Names.isVisible(blob.getName()))
+                .limit(limit)
+                .map(this::listed)
+                .toList());
+  }
+
+  @Override
+  public void scan(Executor io, Consumer<Listed> found) {
+    BucketScan.run(this::page, io, found);
+  }
+
+  private BucketScan.Page page(String after, @Nullable String token) {
+    List<BlobListOption> options = new ArrayList<>(List.of(BlobListOption.prefix(root.prefix())));
+    if (!after.isEmpty()) {
+      options.add(BlobListOption.startOffset(root.prefix() + after));
+    }
+    if (token != null) {
+      options.add(BlobListOption.pageToken(token));
+    }
+    var page =
+        connection.attempt(
+            "list " + root, gcs -> gcs.list(root.bucket(), options.toArray(BlobListOption[]::new)));
+    return new BucketScan.Page(
+        Streams.stream(page.getValues()).map(this::listed).toList(),
+        page.hasNextPage() ? page.getNextPageToken() : null);
+  }
+
+  private Listed listed(Blob blob) {
+    return new Listed(
+        blob.getName().substring(root.prefix().length()), blob.getSize(), created(blob));
   }
 
   @Override

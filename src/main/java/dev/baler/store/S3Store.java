@@ -8,6 +8,8 @@ import java.util.Base64;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.concurrent.Executor;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.core.ResponseInputStream;
 import software.amazon.awssdk.core.sync.RequestBody;
@@ -16,10 +18,14 @@ import software.amazon.awssdk.services.s3.model.GetObjectResponse;
 import software.amazon.awssdk.services.s3.model.NoSuchKeyException;
 import software.amazon.awssdk.services.s3.model.PutObjectRequest;
 import software.amazon.awssdk.services.s3.model.S3Exception;
+import software.amazon.awssdk.services.s3.model.S3Object;
 import software.amazon.awssdk.services.s3.model.ServerSideEncryption;
 
 /** A prefix in an S3 bucket. A version is an ETag; staging is left to {@link S3Uploads}. */
-final class S3Store implements Store {
+final class S3Store implements BulkStore {
+  private static final int PAGE_KEYS = 1000;
+  private static final int RANGE_NOT_SATISFIABLE = 416;
+
   private final S3Connection connection;
   private final Location root;
   private final String bucket;
@@ -128,7 +134,6 @@ final class S3Store implements Store {
   @Override
   public List<Listed> list(String folder) {
     String prefix = root.prefix() + Names.prefixOf(folder);
-    int rootLength = root.prefix().length();
     return connection.attempt(
         "list " + root.resolve(folder),
         s3 ->
@@ -137,8 +142,75 @@ final class S3Store implements Store {
                 .contents()
                 .stream()
                 .filter(object -> Names.isVisible(object.key()))
-                .map(o -> new Listed(o.key().substring(rootLength), o.size(), o.lastModified()))
+                .map(this::listed)
                 .toList());
+  }
+
+  @Override
+  public Optional<byte[]> readRange(String key, long offset, int length) {
+    String name = name(key);
+    String range = "bytes=" + offset + "-" + (offset + length - 1);
+    return connection.attempt(
+        "read " + root.resolve(key),
+        s3 -> {
+          try (var part = s3.getObject(get -> get.bucket(bucket).key(name).range(range))) {
+            if (offset > 0 && part.response().contentRange() == null) {
+              throw new IOException("the reply is not the range that was asked for");
+            }
+            return Optional.of(part.readNBytes(length));
+          } catch (NoSuchKeyException absent) {
+            return Optional.empty();
+          } catch (S3Exception e) {
+            if (e.statusCode() == RANGE_NOT_SATISFIABLE) {
+              return Optional.of(new byte[0]);
+            }
+            throw e;
+          }
+        });
+  }
+
+  @Override
+  public List<Listed> listLevel(String folder, int limit) {
+    String prefix = root.prefix() + Names.prefixOf(folder);
+    int pageKeys = Math.min(limit, PAGE_KEYS);
+    return connection.attempt(
+        "list " + root.resolve(folder),
+        s3 ->
+            s3
+                .listObjectsV2Paginator(
+                    list -> list.bucket(bucket).prefix(prefix).delimiter("/").maxKeys(pageKeys))
+                .contents()
+                .stream()
+                .filter(object -> Names.isVisible(object.key()))
+                .limit(limit)
+                .map(this::listed)
+                .toList());
+  }
+
+  @Override
+  public void scan(Executor io, Consumer<Listed> found) {
+    BucketScan.run(this::page, io, found);
+  }
+
+  private BucketScan.Page page(String after, @Nullable String token) {
+    String startAfter = after.isEmpty() || token != null ? null : root.prefix() + after;
+    var page =
+        connection.attempt(
+            "list " + root,
+            s3 ->
+                s3.listObjectsV2(
+                    list ->
+                        list.bucket(bucket)
+                            .prefix(root.prefix())
+                            .startAfter(startAfter)
+                            .continuationToken(token)));
+    return new BucketScan.Page(
+        page.contents().stream().map(this::listed).toList(), page.nextContinuationToken());
+  }
+
+  private Listed listed(S3Object object) {
+    return new Listed(
+        object.key().substring(root.prefix().length()), object.size(), object.lastModified());
   }
 
   @Override

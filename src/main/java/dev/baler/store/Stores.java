@@ -17,7 +17,7 @@ public final class Stores implements AutoCloseable {
   }
 
   /** Opens {@code root}, staging in its folder {@code _staged}. */
-  public Store open(Location root) {
+  public BulkStore open(Location root) {
     return open(root, root.resolve("_staged"));
   }
 
@@ -26,7 +26,7 @@ public final class Stores implements AutoCloseable {
    *
    * @param staging a folder for hidden files, in the same bucket or file system
    */
-  public synchronized Store open(Location root, Location staging) {
+  public synchronized BulkStore open(Location root, Location staging) {
     if (root.kind() != staging.kind() || !root.bucket().equals(staging.bucket())) {
       throw new IllegalArgumentException("Files for " + root + " cannot be staged in " + staging);
     }

@@ -20,11 +20,14 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Queue;
 import java.util.Random;
 import java.util.concurrent.Callable;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CyclicBarrier;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.Future;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
@@ -42,7 +45,7 @@ abstract class StoreContract {
   StoreSettings settings;
   Location root;
   Stores stores;
-  Store store;
+  BulkStore store;
 
   /** Settings whose destination is a new, empty folder. */
   abstract StoreSettings newLake() throws IOException;
@@ -82,6 +85,46 @@ abstract class StoreContract {
     assertThat(store.list("no")).isEmpty();
     store.delete("no/such");
     store.sweep(Instant.now());
+  }
+
+  @Test
+  void readsRanges() {
+    store.create("a/b", bytes("0123456789"));
+    store.create("a/empty", new byte[0]);
+
+    assertThat(store.readRange("a/b", 0, 10)).hasValue(bytes("0123456789"));
+    assertThat(store.readRange("a/b", 2, 3)).hasValue(bytes("234"));
+    assertThat(store.readRange("a/b", 8, 5)).hasValue(bytes("89"));
+    assertThat(store.readRange("a/b", 12, 5)).hasValue(new byte[0]);
+    assertThat(store.readRange("a/empty", 0, 1)).hasValue(new byte[0]);
+    assertThat(store.readRange("a/none", 0, 1)).isEmpty();
+  }
+
+  @Test
+  void listsOneLevel() {
+    List.of("top", "a/1", "a/2", "a/deep/3", "ab/4").forEach(key -> store.create(key, bytes(key)));
+
+    assertThat(store.listLevel("", 10)).extracting(Listed::key).containsExactly("top");
+    assertThat(store.listLevel("a", 10))
+        .extracting(Listed::key)
+        .containsExactlyInAnyOrder("a/1", "a/2");
+    assertThat(store.listLevel("a", 1)).hasSize(1);
+    assertThat(store.listLevel("top", 10)).isEmpty();
+    assertThat(store.listLevel("none", 10)).isEmpty();
+  }
+
+  @Test
+  void scansWhatItListsAndDeletesMany() {
+    List<String> keys = IntStream.range(0, 24).mapToObj(i -> "k=" + i / 4 + "/é " + i).toList();
+    keys.forEach(key -> store.create(key, bytes(key)));
+    Queue<Listed> found = new ConcurrentLinkedQueue<>();
+
+    store.scan(ForkJoinPool.commonPool(), found::add);
+    assertThat(found).hasSize(24).containsExactlyInAnyOrderElementsOf(store.list(""));
+
+    store.delete(keys.get(1));
+    store.deleteAll(keys.subList(1, 24), ForkJoinPool.commonPool());
+    assertThat(store.list("")).extracting(Listed::key).containsExactly(keys.get(0));
   }
 
   @Test

@@ -19,11 +19,14 @@ import java.net.URLDecoder;
 import java.nio.ByteBuffer;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.Arrays;
 import java.util.Base64;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.UUID;
 import java.util.regex.Matcher;
@@ -131,8 +134,25 @@ public final class FakeGcs implements ObjectServer {
       return new Reply(204, Map.of(), new byte[0]);
     }
     return "media".equals(request.query().get("alt"))
-        ? new Reply(200, Map.of("x-goog-generation", "" + item.generation()), item.content())
+        ? download(item, request.headers().getFirst("Range"))
         : Reply.of(200, describe(bucket, item));
+  }
+
+  private static Reply download(Item item, String range) {
+    Map<String, String> headers =
+        new HashMap<>(Map.of("x-goog-generation", "" + item.generation()));
+    if (range == null) {
+      return new Reply(200, headers, item.content());
+    }
+    String[] ends = range.substring("bytes=".length()).split("-", -1);
+    int size = item.content().length;
+    int first = Integer.parseInt(ends[0]);
+    int last = Math.min(size - 1, ends[1].isEmpty() ? size : Integer.parseInt(ends[1]));
+    if (first >= size) {
+      throw new ApiError(416, "The requested range cannot be satisfied.");
+    }
+    headers.put("Content-Range", "bytes " + first + "-" + last + "/" + size);
+    return new Reply(206, headers, Arrays.copyOfRange(item.content(), first, last + 1));
   }
 
   private static Item find(Bucket bucket, String name, String generation) {
@@ -147,10 +167,21 @@ public final class FakeGcs implements ObjectServer {
     String prefix = request.query().getOrDefault("prefix", "");
     ObjectNode page = json.createObjectNode();
     ArrayNode items = page.putArray("items");
+    Set<String> folders = new HashSet<>();
+    String start = request.query().getOrDefault("startOffset", prefix);
+    String delimiter = request.query().get("delimiter");
     for (Item item :
-        bucket.items().tailMap(request.query().getOrDefault("pageToken", prefix)).values()) {
+        bucket.items().tailMap(request.query().getOrDefault("pageToken", start)).values()) {
       if (!item.name().startsWith(prefix)) {
         break;
+      }
+      if (delimiter != null && item.name().indexOf(delimiter, prefix.length()) >= 0) {
+        String folder =
+            item.name().substring(0, item.name().indexOf(delimiter, prefix.length()) + 1);
+        if (folders.add(folder)) {
+          page.withArray("prefixes").add(folder);
+        }
+        continue;
       }
       if (items.size() == PAGE_SIZE) {
         page.put("nextPageToken", item.name());

@@ -1,0 +1,34 @@
+package dev.baler.store;
+
+import java.util.Collection;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.Executor;
+import java.util.function.Consumer;
+
+/**
+ * A store that can also work through a great many files, whoever wrote them. The methods that take
+ * an executor wait for their tasks, so they must not be called from one of its threads.
+ */
+public interface BulkStore extends Store {
+  /**
+   * Part of an object, in one request.
+   *
+   * @param length at least 1
+   * @return fewer bytes if the object ends first, or empty if there is no object
+   */
+  Optional<byte[]> readRange(String key, long offset, int length);
+
+  /** Up to {@code limit} of the visible objects directly in {@code folder}, in any order. */
+  List<Listed> listLevel(String folder, int limit);
+
+  /** Gives what {@code list("")} would hold to {@code found}, from many threads at once. */
+  void scan(Executor io, Consumer<Listed> found);
+
+  /** Removes those of these data files that exist. Not for objects that are swapped. */
+  default void deleteAll(Collection<String> keys, Executor io) {
+    Fanout tasks = new Fanout(io);
+    keys.forEach(key -> tasks.fork(() -> delete(key)));
+    tasks.join();
+  }
+}
