@@ -112,10 +112,7 @@ final class Types {
   static String streamName(String text) {
     if (!StreamSettings.NAME.matcher(text).matches()) {
       throw new IllegalArgumentException(
-          "'"
-              + text
-              + "' cannot be a stream's name; use up to 200 letters, digits, '_', '.' and '-',"
-              + " starting with a letter or digit");
+          "'" + text + "' cannot be a stream's name, which " + StreamSettings.NAME_RULE);
     }
     return text;
   }

@@ -26,4 +26,8 @@ public record StreamSettings(
 
   /** What a stream may be called. */
   public static final Pattern NAME = Pattern.compile("[A-Za-z0-9][A-Za-z0-9_.-]{0,199}");
+
+  /** {@link #NAME} in words, for a message. */
+  public static final String NAME_RULE =
+      "takes up to 200 letters, digits, '_', '.' and '-', and starts with a letter or digit";
 }

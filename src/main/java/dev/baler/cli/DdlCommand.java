@@ -1,0 +1,72 @@
+package dev.baler.cli;
+
+import dev.baler.ddl.Engine;
+import dev.baler.ledger.Ledgers;
+import dev.baler.schema.Columns;
+import dev.baler.settings.Settings;
+import dev.baler.settings.StreamSettings;
+import dev.baler.store.Stores;
+import java.io.PrintWriter;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
+
+@Command(name = "ddl", description = "Print the SQL that lets a query engine read a stream.")
+@SuppressWarnings("NullAway.Init") // picocli fills the fields
+final class DdlCommand implements Callable<Integer> {
+  @Spec CommandSpec spec;
+  @Mixin ConfigOption config = new ConfigOption();
+
+  @Parameters(paramLabel = "STREAM", description = "A stream that has published a file.")
+  String stream;
+
+  @Option(
+      names = "--engine",
+      required = true,
+      paramLabel = "ENGINE",
+      description = "athena, trino, spark, duckdb or bigquery.")
+  Engine engine;
+
+  @Option(
+      names = "--schema",
+      paramLabel = "NAME",
+      description = "The engine's schema, database or dataset.")
+  @Nullable String schema;
+
+  @Override
+  public Integer call() {
+    if (!StreamSettings.NAME.matcher(stream).matches()) {
+      throw new ParameterException(spec.commandLine(), "STREAM " + StreamSettings.NAME_RULE);
+    }
+    if (schema != null && !schema.matches("[\\w.-]+")) {
+      throw new ParameterException(
+          spec.commandLine(), "--schema takes letters, digits, '_', '.' and '-'");
+    }
+    Settings settings = config.load().gateway();
+    PrintWriter err = spec.commandLine().getErr();
+    Optional<Columns> columns;
+    try (Stores stores = new Stores(settings.store())) {
+      columns = Ledgers.columnsOf(stores, settings, stream);
+    }
+    if (columns.isEmpty()) {
+      err.printf(
+          "baler: the stream %s has no file yet in %s; check the name and --config, or flush it%n",
+          stream, settings.tableOf(stream));
+      return ExitCode.SOFTWARE;
+    }
+    PrintWriter out = spec.commandLine().getOut();
+    out.print(
+        engine.define(
+            stream, settings, columns.get(), schema, note -> err.println("baler: " + note)));
+    out.flush();
+    return ExitCode.OK;
+  }
+}

@@ -1,0 +1,49 @@
+package dev.baler.ddl;
+
+import dev.baler.schema.Columns;
+import dev.baler.settings.FileSettings;
+import dev.baler.settings.Settings;
+import dev.baler.settings.SettingsException;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** The engines that a definition can be written for. */
+public enum Engine {
+  ATHENA,
+  TRINO,
+  SPARK,
+  DUCKDB,
+  BIGQUERY;
+
+  /**
+   * The statements that define a view of the stream, each ending in a semicolon and a line break.
+   *
+   * @param schema the engine's schema, database or dataset; null for the usual one
+   * @param warnings told what the engine will not be able to read
+   */
+  public String define(
+      String stream,
+      Settings settings,
+      Columns columns,
+      @Nullable String schema,
+      Consumer<String> warnings) {
+    if (settings.stream(stream).files().format() != FileSettings.Format.PARQUET) {
+      throw new SettingsException(
+          "the stream "
+              + stream
+              + " is written as Avro, and ddl defines only Parquet tables; give the engine's Avro"
+              + " reader the schema of the newest file");
+    }
+    return dialect().define(Table.of(stream, settings, columns, schema), warnings);
+  }
+
+  private Dialect dialect() {
+    return switch (this) {
+      case ATHENA -> new Athena();
+      case TRINO -> new Trino();
+      case SPARK -> new Spark();
+      case DUCKDB -> new DuckDb();
+      case BIGQUERY -> new BigQuery();
+    };
+  }
+}

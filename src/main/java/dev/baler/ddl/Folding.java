@@ -1,0 +1,97 @@
+package dev.baler.ddl;
+
+import dev.baler.ddl.Dialect.Level;
+import dev.baler.ddl.Dialect.Member;
+import dev.baler.schema.Column;
+import dev.baler.schema.ColumnType;
+import dev.baler.schema.ColumnType.Kind;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Shows a {@code long} column and the {@code double} sibling that it later got as one double, at
+ * any depth of structs and lists. A {@code long} sibling of a double is left alone: it holds the
+ * integers that a double would round.
+ */
+final class Folding {
+  private static final ColumnType DOUBLE = ColumnType.of(Kind.DOUBLE);
+
+  private final Dialect sql;
+  private int variables;
+
+  Folding(Dialect sql) {
+    this.sql = sql;
+  }
+
+  /**
+   * What to show of these columns, without the siblings that were folded away.
+   *
+   * @param owner the expression for their struct, and a dot; empty at the top
+   */
+  List<Member> members(String owner, List<Column> columns) {
+    List<Member> members = new ArrayList<>();
+    Map<String, Integer> longsByKey = new HashMap<>();
+    for (Column column : columns) {
+      if (!sql.canName(column.name(), owner.isEmpty() ? Level.TOP : Level.IN_STRUCT)) {
+        continue;
+      }
+      String value = owner + sql.quote(column.name());
+      Kind kind = column.type().kind();
+      Integer partner = kind == Kind.DOUBLE ? longsByKey.remove(column.key()) : null;
+      if (partner != null) {
+        members.set(partner, merged(members.get(partner), value));
+      } else {
+        if (kind == Kind.LONG) {
+          longsByKey.put(column.key(), members.size());
+        }
+        members.add(folded(column, value));
+      }
+    }
+    return members;
+  }
+
+  private Member merged(Member whole, String fraction) {
+    return retyped(
+        whole.column(),
+        DOUBLE,
+        "COALESCE(CAST(%s AS %s), %s)".formatted(whole.value(), sql.type(DOUBLE), fraction));
+  }
+
+  private Member folded(Column column, String value) {
+    return switch (column.type().kind()) {
+      case STRUCT -> foldedStruct(column, value);
+      case LIST -> foldedList(column, value);
+      default -> new Member(column, value);
+    };
+  }
+
+  private Member foldedStruct(Column column, String value) {
+    List<Member> members = members(value + ".", column.type().children());
+    if (members.stream().allMatch(member -> sql.isUnchanged(value + ".", member))) {
+      return new Member(column, value);
+    }
+    return retyped(
+        column,
+        ColumnType.struct(members.stream().map(Member::column).toList()),
+        "CASE WHEN %s IS NOT NULL THEN %s END".formatted(value, sql.struct(value, members)));
+  }
+
+  private Member foldedList(Column column, String value) {
+    String variable = "item" + ++variables;
+    Member element = folded(column.type().children().get(0), variable);
+    if (element.value().equals(variable)) {
+      variables--;
+      return new Member(column, value);
+    }
+    return retyped(
+        column,
+        Dialect.withElement(column.type(), element.column().type()),
+        sql.transform(value, variable, element.value()));
+  }
+
+  private static Member retyped(Column column, ColumnType type, String value) {
+    return new Member(new Column(column.name(), column.key(), type), value);
+  }
+}
