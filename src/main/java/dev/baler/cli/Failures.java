@@ -1,8 +1,10 @@
 package dev.baler.cli;
 
 import com.google.common.base.Throwables;
+import dev.baler.ledger.LedgerException;
 import dev.baler.log.LogException;
 import dev.baler.pipeline.StartException;
+import dev.baler.send.SendException;
 import dev.baler.settings.SettingsException;
 import dev.baler.store.StoreException;
 import java.io.PrintWriter;
@@ -22,7 +24,12 @@ final class Failures {
   /** Exceptions whose message is written for the user. */
   private static final List<Class<? extends RuntimeException>> WORDED =
       List.of(
-          SettingsException.class, StartException.class, StoreException.class, LogException.class);
+          SettingsException.class,
+          StartException.class,
+          StoreException.class,
+          LogException.class,
+          LedgerException.class,
+          SendException.class);
 
   private Failures() {}
 

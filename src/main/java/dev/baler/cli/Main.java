@@ -25,6 +25,8 @@ public final class Main {
     String version = Main.class.getPackage().getImplementationVersion();
     CommandLine commandLine =
         new CommandLine(new Root())
+            .addSubcommand(new SendCommand())
+            .addSubcommand(new DdlCommand())
             .addSubcommand(new CheckCommand())
             .setCaseInsensitiveEnumValuesAllowed(true)
             .setExpandAtFiles(false)

@@ -1,8 +1,11 @@
 package dev.baler.config;
 
+import dev.baler.event.Times;
+import dev.baler.partition.Layout;
 import dev.baler.settings.Location;
 import dev.baler.settings.Settings;
 import dev.baler.settings.SettingsException;
+import dev.baler.settings.StreamSettings;
 import java.util.Optional;
 
 /** The checks that need more than one setting's value. */
@@ -13,8 +16,20 @@ final class CrossChecks {
     Settings settings = configuration.gateway();
     checkDataDir(settings);
     settings.streams().keySet().forEach(stream -> checkLocation(settings, stream));
+    checkStream("baler.defaults", "NAME", settings.defaults());
+    settings.streams().forEach((name, own) -> checkStream("baler.streams." + name, name, own));
     if (configuration.tls() != null) {
       TlsCheck.check(configuration.tls());
+    }
+  }
+
+  /** Asks the stages that will use the settings, so that none refuses them at the first event. */
+  private static void checkStream(String key, String name, StreamSettings stream) {
+    try {
+      Times.check(stream.time());
+      var unused = Layout.of(name, stream);
+    } catch (SettingsException e) {
+      throw new SettingsException(key + ": " + e.getMessage(), e);
     }
   }
 

@@ -6,9 +6,6 @@ import java.util.Map;
 
 /** The run-time properties of Quarkus that follow from Baler's own settings. */
 public final class QuarkusProperties {
-  /** Room for a full Firehose batch in base64, however low {@code request-size} is. */
-  private static final long BODY_SLACK_BYTES = 8L << 20;
-
   private QuarkusProperties() {}
 
   public static Map<String, String> of(Configuration configuration) {
@@ -26,9 +23,8 @@ public final class QuarkusProperties {
       properties.put("quarkus.http.ssl.certificate.key-files", listItem(tls.key()));
     }
 
-    // Only a backstop: the routes enforce request-size themselves, and explain it when they do.
-    long bodyBytes = 2L * configuration.gateway().limits().requestBytes() + BODY_SLACK_BYTES;
-    properties.put("quarkus.http.limits.max-body-size", Long.toString(bodyBytes));
+    // The routes enforce request-size as they read. Quarkus's limit would answer with a bare 413.
+    properties.put("quarkus.http.limits.max-body-size", Long.toString(Long.MAX_VALUE));
     return properties;
   }
 

@@ -327,6 +327,10 @@ class ConfigLoaderTest {
           baler: {streams: {a: {prefix: p/, partition-by: [b]}}} => remove either it or them
           baler: {streams: {a: {partition-keys: {k: b}}}} => only serves a prefix
           baler:;  defaults:;    prefix: !{timestamp:yyyy}/ => in quotes
+          baler: {defaults: {time-format: seconds}} => baler.defaults: time-format 'seconds'
+          baler: {streams: {a: {prefix: "!{partitionKeyFromQuery:k}/"}}} => partition-keys lacks
+          baler: {streams: {a: {partition-by: [dt]}}} => baler.streams.a: Stream a cannot be partitioned
+          baler: {tls: {certificate: pom.xml, key: pom.xml}} => must be a PEM certificate chain
           baler: {tls: {key: pom.xml}} => baler.tls.certificate needs a value
           baler: {auth: {tokens: {a: {admin: true}}}} => baler.auth.tokens.a.token needs a value
           baler: {auth: {anonymous: true, tokens: {a: {token: b}}}} => would let anybody in

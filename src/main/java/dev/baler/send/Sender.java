@@ -1,0 +1,169 @@
+package dev.baler.send;
+
+import dev.baler.send.Piece.Frame;
+import dev.baler.send.Piece.Place;
+import dev.baler.send.Upload.Counting;
+import dev.baler.settings.FieldPath;
+import dev.baler.settings.Limits;
+import dev.baler.settings.Sizes;
+import java.io.File;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.charset.CharacterCodingException;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+
+/** Sends files to one stream, one after the other. */
+public final class Sender {
+  /** The name that stands for standard input. */
+  public static final String STDIN = "-";
+
+  /** A value is held up to three times over: as read, as a piece and as a body. */
+  private static final int HEAP_PER_VALUE = 6;
+
+  private static final int MOST_PATHS_REMEMBERED = 1_000;
+
+  /**
+   * How files are cut and keyed.
+   *
+   * @param salt runs with different salts never take each other for repeats
+   */
+  public record Batching(int batchBytes, int mostValueBytes, String salt) {
+    public static Batching of(int batchBytes, String salt) {
+      long affordable = Runtime.getRuntime().maxMemory() / HEAP_PER_VALUE;
+      int mostValueBytes = (int) Math.min(Limits.DEFAULT.requestBytes(), affordable);
+      return new Batching(batchBytes, Math.max(batchBytes, mostValueBytes), salt);
+    }
+  }
+
+  private final Client client;
+  private final Batching batching;
+  private final Report report;
+  private final Map<FieldPath, Boolean> recordsPaths = new HashMap<>();
+  private long totalBytes;
+  private long finishedBytes;
+
+  public Sender(Target target, Batching batching, Report report) {
+    this(
+        new Client(target, pause -> Thread.sleep(pause.toMillis()), report::note),
+        batching,
+        report);
+  }
+
+  Sender(Client client, Batching batching, Report report) {
+    this.client = client;
+    this.batching = batching;
+    this.report = report;
+  }
+
+  /**
+   * Sends the files, and leaves the counts in the report.
+   *
+   * @throws SendException at the first file that cannot be sent to its end
+   */
+  public void send(List<String> names, InputStream stdin) {
+    totalBytes =
+        names.contains(STDIN) ? 0 : names.stream().mapToLong(name -> new File(name).length()).sum();
+    try {
+      for (String name : names) {
+        try (Input input = Input.open(name, stdin)) {
+          send(name.equals(STDIN) ? "stdin" : name, input);
+          finishedBytes += input.file() == null ? input.bytesRead() : new File(name).length();
+        } catch (IOException e) {
+          throw new SendException("cannot read " + name + ": " + e.getMessage(), e);
+        }
+      }
+    } finally {
+      report.removeBar();
+    }
+  }
+
+  /**
+   * After a failure the unfinished batch is held back. Sent now, it would not match the batch that
+   * the mended file has in its place, and its events would arrive twice.
+   */
+  private void send(String name, Input input) throws IOException {
+    boolean parquet = input.isParquet();
+    String identity = batching.salt() + "\n" + Objects.toString(input.file(), STDIN);
+    Upload upload =
+        new Upload(name, parquet ? Counting.ROWS : Counting.LINES, identity, client, report);
+    Batcher batcher =
+        new Batcher(
+            batching.batchBytes(),
+            batch -> {
+              upload.send(batch);
+              report.progress(finishedBytes + input.bytesRead(), totalBytes);
+            });
+    try {
+      if (parquet) {
+        sendRejected(input, upload, batcher);
+      } else {
+        sendText(input, upload, batcher);
+      }
+      batcher.finish();
+    } catch (IOException e) {
+      throw new SendException(name + ": " + describe(e) + ". " + upload.extent() + ".", e);
+    } catch (SendException e) {
+      throw new SendException(e.getMessage() + ". " + upload.extent() + ".", e);
+    }
+  }
+
+  private void sendText(Input input, Upload upload, Batcher batcher) throws IOException {
+    Cutter.Receiver receiver =
+        new Cutter.Receiver() {
+          @Override
+          public void accept(Piece piece) {
+            batcher.add(piece);
+          }
+
+          @Override
+          public void tooLarge(Place place) {
+            upload.skip(place, "the value is over " + Sizes.format(batching.mostValueBytes()));
+          }
+
+          @Override
+          public boolean isRecordsPath(FieldPath path) {
+            if (recordsPaths.size() > MOST_PATHS_REMEMBERED) {
+              recordsPaths.clear();
+            }
+            return recordsPaths.computeIfAbsent(path, client::isRecordsPath);
+          }
+        };
+    new Cutter(input.text(), batching.batchBytes(), batching.mostValueBytes(), receiver).run();
+  }
+
+  /** A payload that is not one object goes alone: two broken ones could join into an event. */
+  private void sendRejected(Input input, Upload upload, Batcher batcher) throws IOException {
+    Path file = input.file();
+    if (file == null) {
+      throw new SendException("Parquet cannot be read from a pipe; give the file's name");
+    }
+    try (RejectedFile rejected = new RejectedFile(file)) {
+      for (long row = 1; row <= rejected.rowCount(); row++) {
+        byte[] payload = rejected.nextPayload();
+        Place place = new Place(row, 1);
+        if (payload.length == 0) {
+          upload.skip(place, "its payload was not kept");
+        } else {
+          boolean object = payload[0] == '{' && Scan.isOneValue(payload);
+          batcher.add(
+              new Piece(payload, place, object ? Piece.Kind.VALUE : Piece.Kind.LONER, Frame.LINES));
+        }
+      }
+    }
+  }
+
+  private static String describe(IOException failure) {
+    if (failure instanceof Cutter.BrokenTextException) {
+      return String.valueOf(failure.getMessage());
+    }
+    if (failure instanceof CharacterCodingException) {
+      return "it has half a character of UTF-16 or UTF-32 in it; save it as UTF-8";
+    }
+    return "it is damaged or cut short (%s); fetch or make it again"
+        .formatted(Objects.requireNonNullElse(failure.getMessage(), "it ends too early"));
+  }
+}

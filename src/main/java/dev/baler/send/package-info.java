@@ -1,0 +1,15 @@
+/**
+ * Posts files of any size to a gateway, in constant memory.
+ *
+ * <p>{@code Input} unpacks a file, {@code Cutter} finds its values, {@code Batcher} groups them and
+ * {@code Client} posts each group until it is answered. The gateway alone judges what is an event:
+ * this side only finds the places where a file may be cut without changing that judgement.
+ *
+ * <p>The cuts depend on nothing but the file's content and the batch size, and a batch's
+ * idempotency key on nothing but the file's path and what came before. So a second run makes the
+ * same requests, and the gateway drops those that it has seen.
+ */
+@NullMarked
+package dev.baler.send;
+
+import org.jspecify.annotations.NullMarked;
