@@ -78,7 +78,9 @@ final class Chunk {
 
   long heapBytes() {
     ByteBuffer buffer = rows;
-    return OVERHEAD_BYTES + (long) SHARE_BYTES * shares.size() + (buffer == null ? 0 : buffer.capacity());
+    return OVERHEAD_BYTES
+        + (long) SHARE_BYTES * shares.size()
+        + (buffer == null ? 0 : buffer.capacity());
   }
 
   /** Moves the rows to disk, and says whether they are there now. */

@@ -2,7 +2,9 @@ package dev.baler.buffer;
 
 import java.nio.ByteBuffer;
 
-/** One waiting event and all that is known of it. Mutable, so that the hot path makes no garbage. */
+/**
+ * One waiting event and all that is known of it. Mutable, so that the hot path makes no garbage.
+ */
 public final class Row {
   static final int HEADER_BYTES = 44;
 

@@ -23,7 +23,10 @@ public final class Slice implements Rows {
     private final @Nullable Chunk remainder;
 
     private Taken(
-        Map<Integer, Positions> positions, long rowBytes, int chunkCount, @Nullable Chunk remainder) {
+        Map<Integer, Positions> positions,
+        long rowBytes,
+        int chunkCount,
+        @Nullable Chunk remainder) {
       this.positions = positions;
       this.rowBytes = rowBytes;
       this.chunkCount = chunkCount;

@@ -47,7 +47,11 @@ public record Head(
    * @param dropped the indexes of its files that will never be visible
    */
   public record Live(
-      String id, boolean pending, Instant committed, Map<String, Span> spans, Set<Integer> dropped) {}
+      String id,
+      boolean pending,
+      Instant committed,
+      Map<String, Span> spans,
+      Set<Integer> dropped) {}
 
   public record Span(long firstOffset, long lastOffset) {
     Span union(Span other) {

@@ -43,7 +43,8 @@ public final class Ledger {
    * @param ids gives names that no writer has ever used
    * @param proveStore throws unless the store enforces conditional writes
    */
-  public record Context(InstantSource clock, Supplier<String> ids, Executor io, Runnable proveStore) {}
+  public record Context(
+      InstantSource clock, Supplier<String> ids, Executor io, Runnable proveStore) {}
 
   /** A swap that landed; or, where none was needed, the same head twice. */
   private record Swap(Head before, Versioned after) {
@@ -96,7 +97,8 @@ public final class Ledger {
     boolean committed = hasLanded(round.commit());
     Set<Integer> dropped = committed ? droppedOfLastCommit(head) : Set.of();
     Set<String> retired = Sets.intersection(swap.removedSources(), round.reading());
-    return new Round.Result(head, committed, dropped, retired, opened, savedKeys, !verdicts.isEmpty());
+    return new Round.Result(
+        head, committed, dropped, retired, opened, savedKeys, !verdicts.isEmpty());
   }
 
   /** Deletes what was staged before {@code cutoff} and is garbage. Safe beside any writer. */

@@ -80,7 +80,8 @@ public final class Positions {
     return bitmaps.entrySet().stream()
         .filter(bitmap -> !bitmap.getValue().isEmpty())
         .mapToLong(
-            bitmap -> pick.applyAsLong(bitmap.getValue()) >>> (bitmap.getKey() == 0 ? 0 : INDEX_BITS));
+            bitmap ->
+                pick.applyAsLong(bitmap.getValue()) >>> (bitmap.getKey() == 0 ? 0 : INDEX_BITS));
   }
 
   private Roaring64NavigableMap bitmap(int number) {

@@ -48,7 +48,8 @@ final class Sweeper {
     if (old.isEmpty()) {
       return;
     }
-    // Read after the listing, so that this head is no older than the tips that those objects expect.
+    // Read after the listing, so that this head is no older than the tips that those objects
+    // expect.
     shelf.readHead().ifPresent(current -> deleteDead(old, current.head()));
   }
 

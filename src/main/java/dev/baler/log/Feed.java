@@ -8,8 +8,8 @@ import java.util.Set;
 /** A log as its stream's pipeline reads it. Any thread may call any method. */
 public interface Feed {
   /**
-   * Opens the channel, once. Nothing of a source comes through it until {@link #seek} has said where
-   * to begin, and then only what is durable, in order, as fast as the subscriber asks.
+   * Opens the channel, once. Nothing of a source comes through it until {@link #seek} has said
+   * where to begin, and then only what is durable, in order, as fast as the subscriber asks.
    */
   Multi<Fetched> open(Listener listener);
 

@@ -10,8 +10,8 @@ import org.jspecify.annotations.Nullable;
  * Reads the frames of one segment, and makes their headers.
  *
  * <p>A header holds the entry's length, how much of the segment was synced when it was written, the
- * entry's CRC, and a CRC of those three. The last also covers the source's id and the frame's place,
- * so nothing that a producer sends, and no stale block, can pass for a frame.
+ * entry's CRC, and a CRC of those three. The last also covers the source's id and the frame's
+ * place, so nothing that a producer sends, and no stale block, can pass for a frame.
  */
 final class Frames implements AutoCloseable {
   static final int HEADER_BYTES = 16;

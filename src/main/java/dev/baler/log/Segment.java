@@ -53,7 +53,13 @@ record Segment(
 
   Segment grown(long entries, long bytes, long events) {
     return new Segment(
-        path, run, source, firstOffset, endOffset + entries, sizeBytes + bytes, eventCount + events);
+        path,
+        run,
+        source,
+        firstOffset,
+        endOffset + entries,
+        sizeBytes + bytes,
+        eventCount + events);
   }
 
   LogException damagedAt(long position) {

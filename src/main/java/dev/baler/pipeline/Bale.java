@@ -1,0 +1,35 @@
+package dev.baler.pipeline;
+
+import dev.baler.buffer.Mark;
+import dev.baler.format.Encoder;
+import dev.baler.ledger.Manifest.Area;
+import dev.baler.ledger.Positions;
+import dev.baler.schema.Columns;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * A file on its way from an accumulator to the lake.
+ *
+ * @param key its final name
+ * @param positions what it holds, by claim
+ * @param marks its oldest row, by claim
+ */
+record Bale(
+    Area area,
+    String key,
+    Trigger trigger,
+    Columns columns,
+    Encoder.Encoded encoded,
+    Map<Integer, Positions> positions,
+    Map<Integer, Mark> marks) {
+
+  Set<Integer> claimIds() {
+    return positions.keySet();
+  }
+
+  /** Its rows for the table. */
+  long eventCount() {
+    return area == Area.TABLE ? encoded.rowCount() : 0;
+  }
+}

@@ -1,0 +1,123 @@
+package dev.baler.pipeline;
+
+import static java.nio.file.StandardOpenOption.CREATE;
+import static java.nio.file.StandardOpenOption.WRITE;
+
+import com.google.common.io.MoreFiles;
+import com.google.common.io.RecursiveDeleteOption;
+import dev.baler.settings.StreamSettings;
+import dev.baler.store.Folders;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
+
+/** The data directory, which one process at a time may use: a log for each stream, and scratch. */
+final class DataDir implements AutoCloseable {
+  private static final double DEFAULT_BUDGET_RATIO = 0.8;
+
+  /** Closing any channel to a file drops the process's lock on it, so a second is never opened. */
+  private static final Set<Path> OPEN = ConcurrentHashMap.newKeySet();
+
+  private final Path root;
+  private final FileChannel lock;
+
+  private DataDir(Path root, FileChannel lock) {
+    this.root = root;
+    this.lock = lock;
+  }
+
+  /** Takes the directory, and empties its scratch folder. */
+  static DataDir open(Path path) {
+    try {
+      Folders.create(path.toAbsolutePath());
+      DataDir dir = lock(path.toRealPath());
+      Folders.create(dir.logs());
+      Files.createDirectories(dir.scratch());
+      MoreFiles.deleteDirectoryContents(dir.scratch(), RecursiveDeleteOption.ALLOW_INSECURE);
+      return dir;
+    } catch (IOException e) {
+      throw unusable(path, e);
+    }
+  }
+
+  private static DataDir lock(Path root) throws IOException {
+    if (OPEN.add(root)) {
+      DataDir dir = new DataDir(root, FileChannel.open(root.resolve("lock"), CREATE, WRITE));
+      if (dir.lock.tryLock() != null) {
+        return dir;
+      }
+      dir.close();
+    }
+    throw new StartException(
+        "Another Baler is using the data directory "
+            + root
+            + ". Stop it, or give this one its own baler.data-dir.",
+        null);
+  }
+
+  Path scratch() {
+    return root.resolve("scratch");
+  }
+
+  Path logOf(String stream) {
+    return logs().resolve(stream);
+  }
+
+  /** The streams that have ever had an event here. */
+  List<String> streams() {
+    try (Stream<Path> folders = Files.list(logs())) {
+      return folders
+          .filter(Files::isDirectory)
+          .map(folder -> String.valueOf(folder.getFileName()))
+          .filter(StreamSettings.NAME.asMatchPredicate())
+          .sorted()
+          .toList();
+    } catch (IOException e) {
+      throw unusable(root, e);
+    }
+  }
+
+  /** A share of the space that is free or holds the logs, so that a restart does not shrink it. */
+  long defaultBudgetBytes() {
+    try (Stream<Path> files = Files.walk(logs())) {
+      long logBytes = files.mapToLong(file -> file.toFile().length()).sum();
+      long freeBytes = Files.getFileStore(root).getUsableSpace();
+      return Math.max(1, (long) ((freeBytes + logBytes) * DEFAULT_BUDGET_RATIO));
+    } catch (IOException e) {
+      throw unusable(root, e);
+    }
+  }
+
+  @Override
+  public void close() {
+    try {
+      lock.close();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    } finally {
+      OPEN.remove(root);
+    }
+  }
+
+  private Path logs() {
+    return root.resolve("log");
+  }
+
+  private static StartException unusable(Path path, IOException cause) {
+    return new StartException(
+        "Cannot use the data directory "
+            + path
+            + " ("
+            + cause.getClass().getSimpleName()
+            + ": "
+            + cause.getMessage()
+            + "). Set baler.data-dir to a folder that this user can write.",
+        cause);
+  }
+}

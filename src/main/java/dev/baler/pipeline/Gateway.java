@@ -1,0 +1,274 @@
+package dev.baler.pipeline;
+
+import com.google.common.base.Suppliers;
+import com.google.common.util.concurrent.ThreadFactoryBuilder;
+import com.google.common.util.concurrent.Uninterruptibles;
+import dev.baler.buffer.DiskBudget;
+import dev.baler.buffer.MemoryBudget;
+import dev.baler.ledger.Lake;
+import dev.baler.ledger.Ledger;
+import dev.baler.ledger.LedgerException;
+import dev.baler.log.LogException;
+import dev.baler.settings.Location;
+import dev.baler.settings.Settings;
+import dev.baler.settings.SettingsException;
+import dev.baler.settings.StreamSettings;
+import dev.baler.store.StoreException;
+import dev.baler.store.StoreProbe;
+import dev.baler.store.Stores;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Random;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jboss.logging.Logger;
+
+/** All the streams of one process. */
+public final class Gateway {
+  private static final Logger LOG = Logger.getLogger(Gateway.class);
+
+  /** How long a start waits for the store's word on the settings before it goes on without. */
+  private static final Duration FIRST_CONTACT = Duration.ofSeconds(5);
+
+  private static final Duration TICK = Duration.ofMillis(100);
+
+  private final Settings settings;
+  private final DataDir dataDir;
+  private final Stores stores;
+  private final Machine machine;
+  private final Map<String, Stream> streams = new ConcurrentSkipListMap<>();
+  private final List<Consumer<Stream>> listeners = new ArrayList<>();
+  private volatile boolean accepting = true;
+
+  private Gateway(Settings settings, DataDir dataDir) {
+    this.settings = settings;
+    this.dataDir = dataDir;
+    this.stores = new Stores(settings.store());
+    this.machine = new Machine(settings, dataDir, stores);
+  }
+
+  /**
+   * Takes the data directory, recovers its logs and begins to publish them. A store that is down does
+   * not stop this; one that is there and says that something is wrong does.
+   *
+   * @throws SettingsException if the settings contradict what is published
+   * @throws StoreException if the store cannot be used as it is set up
+   * @throws StartException if the data directory, a log or a ledger cannot be used
+   */
+  public static Gateway open(Settings settings) {
+    Gateway gateway = new Gateway(settings, DataDir.open(settings.dataDir()));
+    try {
+      gateway.start();
+      return gateway;
+    } catch (RuntimeException e) {
+      gateway.halt();
+      throw e instanceof LogException || e instanceof LedgerException
+          ? new StartException("Cannot start: " + e.getMessage() + ".", e)
+          : e;
+    }
+  }
+
+  /**
+   * The stream that takes events under this name, made now if that is allowed.
+   *
+   * @throws Refusal if there is none and may be none
+   */
+  public Stream stream(String name) {
+    if (!settings.autoCreateStreams() && !settings.streams().containsKey(name)) {
+      requireValid(name);
+      throw new Refusal(
+          Refusal.Kind.UNKNOWN_STREAM,
+          "There is no stream '"
+              + name
+              + "'. Add it under baler.streams, or set baler.auto-create-streams.");
+    }
+    Stream stream = streams.get(name);
+    return stream != null ? stream : create(name);
+  }
+
+  public Optional<Stream> find(String name) {
+    return Optional.ofNullable(streams.get(name));
+  }
+
+  /** In the order of their names. */
+  public List<Stream> streams() {
+    return List.copyOf(streams.values());
+  }
+
+  /** Tells the listener of every stream, now and to come, before it takes events. */
+  public synchronized void onStream(Consumer<Stream> listener) {
+    listeners.add(listener);
+    streams.values().forEach(listener);
+  }
+
+  /** Lets time pass. Call it about ten times a second; it never blocks. */
+  public void tick() {
+    streams.values().forEach(stream -> stream.pipeline().tick());
+  }
+
+  public boolean accepting() {
+    return accepting;
+  }
+
+  /**
+   * Stops accepting, publishes what waits, and closes.
+   *
+   * @return false if some of it is still in the log after {@code timeout}
+   */
+  public boolean shutdown(Duration timeout) {
+    long deadline = System.nanoTime() + timeout.toNanos();
+    synchronized (this) {
+      accepting = false;
+    }
+    CompletableFuture<Void> drained =
+        CompletableFuture.allOf(
+            streams().stream().map(Stream::drain).toArray(CompletableFuture<?>[]::new));
+    while (!drained.isDone() && System.nanoTime() < deadline) {
+      tick();
+      await(drained, Math.min(deadline, System.nanoTime() + TICK.toNanos()));
+    }
+    halt();
+    return streams.values().stream().noneMatch(Stream::hasBacklog);
+  }
+
+  /** How full the waiting events' part of the memory budget is. */
+  public double memoryUsedRatio() {
+    return machine.plant().memory().usedRatio();
+  }
+
+  public DiskBudget disk() {
+    return machine.plant().disk();
+  }
+
+  /** A folder for files that need not outlive the process. */
+  public Path scratchDir() {
+    return dataDir.scratch();
+  }
+
+  /** The part of the memory budget that is for the bodies of requests. */
+  public long intakeMemoryBytes() {
+    return machine.intakeMemoryBytes();
+  }
+
+  private static boolean needsSomebody(Throwable failure) {
+    return failure instanceof SettingsException
+        || failure instanceof LedgerException
+        || (failure instanceof StoreException e && e.fault() == StoreException.Fault.MISCONFIGURED);
+  }
+
+  private void start() {
+    settings.streams().keySet().forEach(name -> streams.put(name, build(name)));
+    for (String name : dataDir.streams()) {
+      Stream stream = streams.computeIfAbsent(name, this::build);
+      // A log that was left behind is always drained, even if its stream is no longer wanted.
+      if (!stream.hasBacklog()
+          && !settings.autoCreateStreams()
+          && !settings.streams().containsKey(name)) {
+        streams.remove(name);
+      }
+    }
+    long deadline = System.nanoTime() + FIRST_CONTACT.toNanos();
+    Plant plant = machine.plant();
+    requireSound(CompletableFuture.runAsync(plant.ledger().proveStore(), plant.io()), deadline)
+        .ifPresent(
+            failure -> LOG.warnf("Events will wait in the log: %s", failure.getMessage()));
+    List<CompletableFuture<Void>> contacts =
+        streams.values().stream().map(stream -> stream.pipeline().start()).toList();
+    contacts.forEach(contact -> requireSound(contact, deadline));
+  }
+
+  private synchronized Stream create(String name) {
+    Stream stream = streams.get(name);
+    if (stream != null) {
+      return stream;
+    }
+    if (!accepting) {
+      throw Refusal.shuttingDown();
+    }
+    requireValid(name);
+    requireRoomFor(name);
+    Stream created = build(name);
+    listeners.forEach(listener -> listener.accept(created));
+    var unused = created.pipeline().start();
+    streams.put(name, created);
+    return created;
+  }
+
+  private Stream build(String name) {
+    Lake lake = Lake.open(stores, settings, name);
+    Blueprint blueprint =
+        new Blueprint(name, settings.stream(name), settings.limits(), lake.ledger().location());
+    return new Stream(blueprint, machine.plant(), lake, dataDir.logOf(name));
+  }
+
+  private static void requireValid(String name) {
+    if (!StreamSettings.NAME.matcher(name).matches()) {
+      throw new Refusal(
+          Refusal.Kind.BAD_STREAM_NAME,
+          "A stream's name is up to 200 letters, digits, '_', '.' and '-', and starts with a letter"
+              + " or a digit.");
+    }
+  }
+
+  private void requireRoomFor(String name) {
+    if (streams.size() - settings.streams().size() >= settings.limits().streams()) {
+      throw new Refusal(
+          Refusal.Kind.TOO_MANY_STREAMS,
+          "No more streams are made automatically. Add '"
+              + name
+              + "' under baler.streams, or raise baler.limits.streams.");
+    }
+    Location table = settings.tableOf(name);
+    for (String other : settings.streams().keySet()) {
+      Location taken = settings.tableOf(other);
+      if (taken.contains(table) || table.contains(taken)) {
+        throw new Refusal(
+            Refusal.Kind.BAD_STREAM_NAME,
+            "The folder of a stream '" + name + "' would overlap another's. Use another name.");
+      }
+    }
+  }
+
+  /** Returns a failure that time may mend, and throws any other. */
+  private static Optional<Throwable> requireSound(CompletableFuture<Void> contact, long deadlineNanos) {
+    Optional<Throwable> failure = await(contact, deadlineNanos);
+    if (failure.orElse(null) instanceof RuntimeException e && needsSomebody(e)) {
+      throw e;
+    }
+    return failure;
+  }
+
+  /** Waits until the deadline at most, and returns the failure if there was one. */
+  private static Optional<Throwable> await(CompletableFuture<Void> future, long deadlineNanos) {
+    try {
+      Uninterruptibles.getUninterruptibly(
+          future, deadlineNanos - System.nanoTime(), TimeUnit.NANOSECONDS);
+      return Optional.empty();
+    } catch (TimeoutException e) {
+      return Optional.empty();
+    } catch (ExecutionException e) {
+      return Optional.ofNullable(e.getCause());
+    }
+  }
+
+  private void halt() {
+    streams.values().forEach(stream -> stream.pipeline().stop());
+    machine.close();
+    stores.close();
+    dataDir.close();
+  }
+}

@@ -1,0 +1,164 @@
+package dev.baler.pipeline;
+
+import dev.baler.buffer.Accumulator;
+import dev.baler.buffer.Accumulators;
+import dev.baler.buffer.DiskBudget;
+import dev.baler.ledger.Head;
+import dev.baler.ledger.Lake;
+import dev.baler.ledger.Ledger;
+import dev.baler.log.Feed;
+import dev.baler.pipeline.Trouble.Step;
+import dev.baler.schema.Shape;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
+
+/** Publishes one stream's log. After every task on its loop, each stage does what it now can. */
+final class Pipeline {
+  private final Workshop shop;
+  private final Feed feed;
+  private final SeenKeys seenKeys;
+  private final Closing closing;
+  private final Reader reader;
+  private final Stager stager;
+  private final Press press;
+  private final Committer committer;
+  private final Flushes flushes;
+  private final Sweeps sweeps;
+  private final AtomicBoolean tickQueued = new AtomicBoolean();
+  private @Nullable Head head;
+  private volatile boolean stopped;
+
+  Pipeline(Blueprint blueprint, Plant plant, Lake lake, Feed feed, DiskBudget.Account disk) {
+    Tally tally = new Tally(blueprint.settings().files(), feed::unreadEvents, plant.nanos());
+    Lake counted = lake.wrapped(store -> new CountingStore(store, tally::storeRequest));
+    Accumulators accumulators =
+        new Accumulators(plant.memory(), plant.disk(), disk, plant.scratchDir());
+    this.shop =
+        new Workshop(
+            blueprint,
+            plant,
+            counted,
+            disk,
+            new Loop(plant.io(), this::advance, this::recover),
+            new Claims(),
+            accumulators,
+            new Bales(),
+            new Trouble(blueprint.name(), plant),
+            tally);
+    Shape shape = blueprint.newShape();
+    Sizing sizing = new Sizing(blueprint.settings().files().targetBytes());
+    Ledger ledger = new Ledger(counted, blueprint, plant.ledger());
+    this.feed = feed;
+    this.seenKeys =
+        new SeenKeys(blueprint.settings().input().dedupeWindow(), blueprint.limits().dedupeKeys());
+    this.closing = new Closing(blueprint, accumulators, sizing, plant.nanos());
+    this.stager = new Stager(shop);
+    this.press = new Press(shop, shape, closing, sizing, stager);
+    this.committer = new Committer(shop, ledger, feed, seenKeys, this::sawHead);
+    this.reader =
+        new Reader(
+            shop, new Sorter(blueprint, shape, accumulators, seenKeys, tally), closing, committer);
+    this.flushes = new Flushes(shop, closing, committer);
+    this.sweeps = new Sweeps(shop, ledger);
+  }
+
+  /** Begins to read. The result is that of the first contact with the ledger. */
+  CompletableFuture<Void> start() {
+    shop.loop().execute(() -> reader.open(feed));
+    return committer.firstContact();
+  }
+
+  /** Starts nothing more. What is under way ends, or is cut off as by a crash. */
+  void stop() {
+    stopped = true;
+  }
+
+  /** Lets time pass: for {@code max-age}, retries and sweeps. */
+  void tick() {
+    if (tickQueued.compareAndSet(false, true)) {
+      shop.loop().execute(this::onTick);
+    }
+  }
+
+  /** Completes once each source is published up to its target offset. */
+  CompletableFuture<Void> flush(Map<String, Long> targets, Trigger trigger) {
+    CompletableFuture<Void> done = new CompletableFuture<>();
+    shop.loop().execute(() -> flushes.add(targets, trigger, done));
+    return done;
+  }
+
+  Tally tally() {
+    return shop.tally();
+  }
+
+  private void onTick() {
+    tickQueued.set(false);
+    shop.accumulators().spillIfNeeded();
+    closing.reviewAll();
+    if (head != null && !stopped) {
+      sweeps.advance();
+    }
+    LongStream waiting = shop.accumulators().all().stream().mapToLong(Accumulator::oldestReadNanos);
+    LongStream baled = shop.bales().marks().mapToLong(mark -> mark.getValue().readNanos());
+    shop.tally().oldestRead(LongStream.concat(waiting, baled).min());
+  }
+
+  private void advance() {
+    if (stopped) {
+      return;
+    }
+    flushes.advance();
+    openValve();
+    press.advance();
+    stager.advance();
+    committer.advance();
+    if (!press.isBehind() && !shop.accumulators().isFull() && !shop.trouble().isStoreFailing()) {
+      reader.requestMore();
+    }
+    report();
+    flushes.answer(head);
+  }
+
+  /**
+   * The log shrinks only as floors rise, and any waiting row holds its floor back. So when a budget
+   * is running out and nothing is on its way, all that waits is written early. Without this, a
+   * backlog that is wider than the budgets would never end.
+   */
+  private void openValve() {
+    if (!shop.accumulators().all().isEmpty()
+        && press.isIdle()
+        && shop.bales().isEmpty()
+        && committer.isIdle()
+        && (isOutOfMemory() || (reader.isCaughtUp(feed) && shop.disk().shouldFree()))) {
+      closing.cut(Trigger.DISK);
+    }
+  }
+
+  private boolean isOutOfMemory() {
+    if (shop.accumulators().isFull()) {
+      shop.accumulators().spillIfNeeded();
+    }
+    return shop.accumulators().isFull();
+  }
+
+  private void report() {
+    long held = shop.accumulators().eventCount() + shop.bales().eventCount();
+    shop.tally().update(held, seenKeys.forgotten(), shop.trouble().last());
+  }
+
+  private void sawHead(Head newHead) {
+    head = newHead;
+    press.published(newHead.columns());
+    shop.tally().columns(newHead.columns());
+  }
+
+  /** A task failed half-way, so nothing in memory can be trusted. The log has it all. */
+  private void recover(Exception failure) {
+    shop.trouble().failed(Step.READING, failure);
+    shop.startOver(shop.claims().all().stream().map(claim -> claim.id).toList());
+    report();
+  }
+}

@@ -1,0 +1,35 @@
+package dev.baler.pipeline;
+
+import dev.baler.buffer.DiskBudget;
+import dev.baler.buffer.MemoryBudget;
+import dev.baler.ledger.Ledger;
+import java.nio.file.Path;
+import java.util.concurrent.Executor;
+import java.util.function.LongSupplier;
+import java.util.random.RandomGenerator;
+
+/**
+ * What all the streams of a process share. A simulation supplies its own threads, time and chance.
+ *
+ * @param io runs work that mostly waits
+ * @param nanos a clock that starts at zero and never jumps
+ * @param scratchDir is emptied at every start
+ */
+record Plant(
+    Executor io,
+    Encoding encoding,
+    LongSupplier nanos,
+    RandomGenerator random,
+    MemoryBudget memory,
+    DiskBudget disk,
+    Path scratchDir,
+    Ledger.Context ledger) {
+
+  /** Runs {@code slots} encoders at a time, each of which may hold {@code slotBytes} of heap. */
+  record Encoding(Executor executor, int slots, long slotBytes) {}
+
+  /** A name that no process has ever used. */
+  String newId() {
+    return ledger.ids().get();
+  }
+}

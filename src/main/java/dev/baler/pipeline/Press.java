@@ -1,0 +1,226 @@
+package dev.baler.pipeline;
+
+import com.google.common.collect.Maps;
+import dev.baler.buffer.Accumulator;
+import dev.baler.buffer.DiskBudget;
+import dev.baler.buffer.Scratch;
+import dev.baler.buffer.Slice;
+import dev.baler.format.Encoder;
+import dev.baler.format.Encoder.Encoded;
+import dev.baler.ledger.Manifest.Area;
+import dev.baler.pipeline.Trouble.Step;
+import dev.baler.schema.Columns;
+import dev.baler.schema.Shape;
+import dev.baler.settings.FileSettings;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.HashSet;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Encodes the accumulators that are due into scratch files, and hands those to the stager. */
+final class Press {
+  /** A file is seldom larger than its rows by more than its footer. */
+  private static final long FOOTER_BYTES = 16 << 10;
+
+  /** The least share of the disk budget that a file may take, however full the budget is. */
+  private static final int ALWAYS_AVAILABLE_PARTS = 20;
+
+  /**
+   * One encoding.
+   *
+   * @param urgency why the file is wanted even if it is not full
+   * @param targetBytes the stream's target, unless the disk has no room for that
+   */
+  private record Job(
+      Slice slice,
+      @Nullable Trigger urgency,
+      Columns columns,
+      String name,
+      long targetBytes,
+      long reservedBytes) {}
+
+  private record Pressed(Encoded encoded, Slice.Taken taken) {}
+
+  private final Workshop shop;
+  private final FileSettings files;
+  private final Shape shape;
+  private final Closing closing;
+  private final Sizing sizing;
+  private final Stager stager;
+  private final Encoder rejectedEncoder;
+  private final Set<Slice> encoding = new HashSet<>();
+
+  private Columns published = Columns.EMPTY;
+
+  /** The published columns and those of the files under way, which no later file may contradict. */
+  private Columns promised = Columns.EMPTY;
+
+  private @Nullable Encoder promisedEncoder;
+
+  Press(Workshop shop, Shape shape, Closing closing, Sizing sizing, Stager stager) {
+    this.shop = shop;
+    this.files = shop.blueprint().settings().files();
+    this.shape = shape;
+    this.closing = closing;
+    this.sizing = sizing;
+    this.stager = stager;
+    this.rejectedEncoder = shop.blueprint().encoder(Area.REJECTED, Columns.EMPTY);
+  }
+
+  void published(Columns columns) {
+    if (!columns.equals(published)) {
+      published = columns;
+      promise(columns.union(promised).orElse(columns));
+    }
+  }
+
+  /** Starts as many encodings as there is room for. */
+  void advance() {
+    while (encoding.size() < shop.plant().encoding().slots()
+        && shop.trouble().mayTry(Step.ENCODING)
+        && !shop.trouble().isStoreFailing()
+        && stager.hasRoom()) {
+      Accumulator next = closing.next();
+      if (next == null || !start(next)) {
+        return;
+      }
+    }
+  }
+
+  boolean isIdle() {
+    return encoding.isEmpty() && closing.next() == null;
+  }
+
+  /** Whether more rows would only have to queue for an encoder. */
+  boolean isBehind() {
+    return closing.next() != null || encoding.stream().anyMatch(this::hasAnotherFileWaiting);
+  }
+
+  private boolean hasAnotherFileWaiting(Slice slice) {
+    Accumulator accumulator = slice.accumulator();
+    return closing.fills(accumulator, accumulator.rowCount() / 2, accumulator.rowBytes() / 2);
+  }
+
+  /** Returns false if it must wait for the disk that other files hold. */
+  private boolean start(Accumulator accumulator) {
+    DiskBudget budget = shop.plant().disk();
+    long targetBytes = files.targetBytes();
+    long reservedBytes = Math.min(targetBytes, accumulator.rowBytes()) + FOOTER_BYTES;
+    if (!shop.disk().tryTake(DiskBudget.Use.ENCODING, reservedBytes)) {
+      if (!encoding.isEmpty() || shop.bales().encodedCount() > 0) {
+        return false;
+      }
+      reservedBytes = Math.max(budget.freeBytes(), budget.limitBytes() / ALWAYS_AVAILABLE_PARTS);
+      targetBytes = Math.min(targetBytes, reservedBytes);
+      shop.disk().take(reservedBytes);
+    }
+    boolean forTable = accumulator.area() == Area.TABLE;
+    Encoder encoder = forTable ? tableEncoder() : rejectedEncoder;
+    Job job =
+        new Job(
+            accumulator.lend(),
+            closing.urgency(accumulator),
+            forTable ? promised : Columns.EMPTY,
+            "baler-" + shop.plant().newId() + encoder.extension(),
+            targetBytes,
+            reservedBytes);
+    encoding.add(job.slice());
+    shop.loop()
+        .offload(
+            shop.plant().encoding().executor(),
+            () -> encode(job, encoder),
+            pressed -> finish(job, pressed),
+            failure -> fail(job, failure));
+    return true;
+  }
+
+  /** A file's columns are fixed here, and not when its first row arrived. */
+  private Encoder tableEncoder() {
+    boolean nothingUnderWay = encoding.isEmpty() && shop.bales().isEmpty();
+    promise(shape.extend(nothingUnderWay ? published : promised));
+    if (promisedEncoder == null) {
+      promisedEncoder = shop.blueprint().encoder(Area.TABLE, promised);
+    }
+    return promisedEncoder;
+  }
+
+  private void promise(Columns columns) {
+    if (!columns.equals(promised)) {
+      promised = columns;
+      promisedEncoder = null;
+    }
+  }
+
+  /** Runs off the loop. */
+  private Pressed encode(Job job, Encoder encoder) throws IOException {
+    long memoryBytes = shop.plant().encoding().slotBytes();
+    Encoder.Bounds bounds = new Encoder.Bounds(job.targetBytes(), files.maxRecords(), memoryBytes);
+    Encoded encoded = encoder.encode(job.slice(), bounds, scratchFile(job));
+    return new Pressed(encoded, job.slice().take(encoded.rowCount()));
+  }
+
+  private void finish(Job job, Pressed pressed) {
+    Accumulator accumulator = job.slice().accumulator();
+    Encoded encoded = pressed.encoded();
+    Slice.Taken taken = pressed.taken();
+    Trigger trigger = triggerOf(job, encoded);
+    shop.trouble().succeeded(Step.ENCODING);
+    if (job.slice().isCancelled()) {
+      Scratch.delete(scratchFile(job));
+    } else if (trigger == null) {
+      Scratch.delete(scratchFile(job));
+      sizing.fellShort(accumulator, taken.rowBytes(), encoded.sizeBytes());
+    } else {
+      sizing.kept(accumulator, taken.rowBytes(), encoded.sizeBytes());
+      closing.relieved(accumulator);
+      shop.accumulators().remove(accumulator, taken);
+      String folder = accumulator.folder();
+      stager.add(
+          new Bale(
+              accumulator.area(),
+              folder.isEmpty() ? job.name() : folder + "/" + job.name(),
+              trigger,
+              job.columns(),
+              encoded,
+              taken.positions(),
+              Maps.filterKeys(job.slice().marks(), taken.positions()::containsKey)),
+          scratchFile(job));
+    }
+    end(job);
+  }
+
+  /** Null if the file is not worth keeping, and its rows should go on waiting. */
+  private @Nullable Trigger triggerOf(Job job, Encoded encoded) {
+    if (encoded.end() == Encoder.End.SIZE) {
+      return job.targetBytes() < files.targetBytes() ? Trigger.DISK : Trigger.SIZE;
+    }
+    if (encoded.rowCount() >= files.maxRecords()) {
+      return Trigger.RECORDS;
+    }
+    return sizing.isFull(encoded.sizeBytes()) ? Trigger.SIZE : job.urgency();
+  }
+
+  private void fail(Job job, Exception failure) {
+    Scratch.delete(scratchFile(job));
+    end(job);
+    if (!job.slice().isCancelled()) {
+      shop.trouble().failed(Step.ENCODING, failure);
+      // The fault may be in the spilled rows, and the log has them too.
+      shop.startOver(job.slice().marks().keySet());
+    }
+  }
+
+  private void end(Job job) {
+    encoding.remove(job.slice());
+    shop.disk().give(job.reservedBytes());
+    if (!job.slice().isCancelled()) {
+      job.slice().accumulator().reclaim();
+    }
+    closing.review(job.slice().accumulator());
+  }
+
+  private Path scratchFile(Job job) {
+    return shop.plant().scratchDir().resolve(job.name());
+  }
+}

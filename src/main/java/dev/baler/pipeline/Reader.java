@@ -1,0 +1,114 @@
+package dev.baler.pipeline;
+
+import dev.baler.log.Feed;
+import dev.baler.pipeline.Trouble.Step;
+import io.smallrye.mutiny.subscription.MultiSubscriber;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.Flow;
+import org.jspecify.annotations.Nullable;
+
+/** The pipeline's end of the stream's channel. It asks for one fetch at a time, when there is room. */
+final class Reader implements MultiSubscriber<Feed.Fetched>, Feed.Listener {
+  private final Workshop shop;
+  private final Sorter sorter;
+  private final Closing closing;
+  private final Committer committer;
+  private Flow.@Nullable Subscription channel;
+  private boolean requested;
+
+  Reader(Workshop shop, Sorter sorter, Closing closing, Committer committer) {
+    this.shop = shop;
+    this.sorter = sorter;
+    this.closing = closing;
+    this.committer = committer;
+  }
+
+  void open(Feed feed) {
+    feed.open(this).subscribe().withSubscriber(this);
+  }
+
+  void requestMore() {
+    if (channel != null && !requested) {
+      requested = true;
+      channel.request(1);
+    }
+  }
+
+  boolean isCaughtUp(Feed feed) {
+    return !shop.claims().hasUnclaimed() && feed.unreadEvents() == 0;
+  }
+
+  @Override
+  public void onSubscribe(Flow.Subscription subscription) {
+    shop.loop().execute(() -> channel = subscription);
+  }
+
+  @Override
+  public void onItem(Feed.Fetched fetched) {
+    shop.tally().fetched(fetched.records().stream().mapToLong(r -> r.contents().eventCount()).sum());
+    shop.loop().execute(() -> take(fetched));
+  }
+
+  @Override
+  public void onFailure(Throwable failure) {
+    shop.loop()
+        .execute(() -> shop.trouble().failed(Step.READING, new IllegalStateException(failure)));
+  }
+
+  @Override
+  public void onCompletion() {
+    shop.loop().execute(() -> channel = null);
+  }
+
+  @Override
+  public void assigned(Map<String, Long> firstOffsets) {
+    shop.loop().execute(() -> shop.claims().assign(firstOffsets));
+  }
+
+  @Override
+  public void revoked(Set<String> sources) {
+    shop.loop()
+        .execute(
+            () -> {
+              sources.forEach(this::startOver);
+              sources.forEach(shop.claims()::revoke);
+            });
+  }
+
+  @Override
+  public void failed(String source, RuntimeException cause) {
+    shop.loop()
+        .execute(
+            () -> {
+              shop.trouble().failed(Step.READING, cause);
+              startOver(source);
+            });
+  }
+
+  private void take(Feed.Fetched fetched) {
+    requested = false;
+    shop.tally().sorted();
+    Claim claim = shop.claims().find(fetched.cursor().reading());
+    if (claim == null) {
+      return; // It was fetched before its source was started over.
+    }
+    sorter.sort(claim, fetched, closing.stamp()).forEach(closing::review);
+    closing.limitPartitions();
+    shop.accumulators().spillIfNeeded();
+    shop.trouble().succeeded(Step.READING);
+    if (fetched.last()) {
+      committer.raiseFloors();
+    } else {
+      committer.readOn();
+    }
+  }
+
+  private void startOver(String source) {
+    Claim claim = shop.claims().of(source);
+    if (claim != null) {
+      shop.startOver(List.of(claim.id));
+    }
+  }
+}

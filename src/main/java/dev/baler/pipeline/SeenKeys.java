@@ -1,0 +1,96 @@
+package dev.baler.pipeline;
+
+import dev.baler.ledger.Head;
+import dev.baler.ledger.Round;
+import dev.baler.log.Key;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decides which entries repeat an earlier one. It goes by the log alone, its positions and its
+ * times, so that a replay or another instance decides the same way.
+ */
+final class SeenKeys {
+  private static final int SAVED_BYTES = 4 * Long.BYTES;
+
+  private final KeyRing ring = new KeyRing();
+  private final long windowMicros;
+  private final int limit;
+  private long forgotten;
+
+  SeenKeys(Duration window, int limit) {
+    this.windowMicros = TimeUnit.MICROSECONDS.convert(window);
+    this.limit = limit;
+  }
+
+  /** Whether another entry with this key came first. If not, this one is remembered as the first. */
+  boolean isRepeat(Key key, String source, long offset, long receivedMicros) {
+    KeyRing.Seen first = ring.find(key);
+    if (first != null && first.offset() == offset && first.source().equals(source)) {
+      return false;
+    }
+    if (first != null && Math.abs(receivedMicros - first.micros()) <= windowMicros) {
+      return true;
+    }
+    add(new KeyRing.Seen(key, source, offset, receivedMicros));
+    return false;
+  }
+
+  /** The keys that a source's floor would pass between two offsets, or null if there are none. */
+  Round.@Nullable Keys save(String source, long fromOffset, long toOffset, Supplier<String> ids) {
+    int count = (int) ring.between(source, fromOffset, toOffset).count();
+    if (count == 0) {
+      return null;
+    }
+    ByteBuffer saved = ByteBuffer.allocate(count * SAVED_BYTES);
+    long newestMicros =
+        ring.between(source, fromOffset, toOffset)
+            .mapToLong(seen -> write(seen, saved))
+            .max()
+            .orElseThrow();
+    return new Round.Keys(ids.get(), saved.array(), newestMicros + windowMicros);
+  }
+
+  void load(String source, byte[] content) {
+    for (ByteBuffer saved = ByteBuffer.wrap(content); saved.remaining() >= SAVED_BYTES; ) {
+      Key key = new Key(saved.getLong(), saved.getLong());
+      KeyRing.Seen seen = new KeyRing.Seen(key, source, saved.getLong(), saved.getLong());
+      if (!seen.equals(ring.find(key))) {
+        add(seen);
+      }
+    }
+  }
+
+  /** Forgets the keys that nothing unpublished can repeat any more. */
+  void expire(Head head) {
+    KeyRing.Seen oldest;
+    while ((oldest = ring.oldest()) != null
+        && oldest.micros() + windowMicros < head.keyHorizonMicros(oldest.source())) {
+      ring.removeOldest();
+    }
+  }
+
+  /** How many keys the limit has pushed out inside their window. */
+  long forgotten() {
+    return forgotten;
+  }
+
+  private void add(KeyRing.Seen seen) {
+    KeyRing.Seen oldest = ring.size() < limit ? null : ring.oldest();
+    if (oldest != null) {
+      forgotten += seen.micros() - oldest.micros() <= windowMicros ? 1 : 0;
+      ring.removeOldest();
+    }
+    ring.add(seen);
+  }
+
+  /** Returns the key's time. */
+  private static long write(KeyRing.Seen seen, ByteBuffer saved) {
+    saved.putLong(seen.key().high()).putLong(seen.key().low());
+    saved.putLong(seen.offset()).putLong(seen.micros());
+    return seen.micros();
+  }
+}

@@ -1,0 +1,151 @@
+package dev.baler.pipeline;
+
+import dev.baler.buffer.Accumulator;
+import dev.baler.buffer.Accumulators;
+import dev.baler.buffer.Row;
+import dev.baler.event.EventSink;
+import dev.baler.event.Rejection;
+import dev.baler.event.Tape;
+import dev.baler.format.RejectedRow;
+import dev.baler.ledger.Manifest.Area;
+import dev.baler.log.Contents;
+import dev.baler.log.Feed;
+import dev.baler.log.Key;
+import dev.baler.partition.Route;
+import dev.baler.partition.Router;
+import dev.baler.schema.Shape;
+import dev.baler.settings.TimeSettings.OnBadTime;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.ZoneOffset;
+import java.time.temporal.ChronoUnit;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.Map;
+import java.util.Set;
+
+/** Puts each fetched event that is neither published nor a repeat into its folder's accumulator. */
+final class Sorter {
+  private final Accumulators accumulators;
+  private final SeenKeys seenKeys;
+  private final Shape shape;
+  private final Tally tally;
+  private final Tape tape;
+  private final Router router;
+  private final OnBadTime onBadTime;
+  private final Row row = new Row();
+
+  /** By source, the offset below which this process has counted everything once. */
+  private final Map<String, Long> countedBelow = new HashMap<>();
+
+  Sorter(
+      Blueprint blueprint, Shape shape, Accumulators accumulators, SeenKeys seenKeys, Tally tally) {
+    this.accumulators = accumulators;
+    this.seenKeys = seenKeys;
+    this.shape = shape;
+    this.tally = tally;
+    this.tape = new Tape(blueprint.limits().nesting());
+    this.router = new Router(blueprint.name(), blueprint.settings());
+    this.onBadTime = blueprint.settings().time().onBadTime();
+  }
+
+  /** Returns the accumulators that grew. */
+  Set<Accumulator> sort(Claim claim, Feed.Fetched fetched, long readNanos) {
+    Set<Accumulator> grown = new LinkedHashSet<>();
+    long counted = countedBelow.getOrDefault(claim.source, 0L);
+    row.owner = claim.id;
+    row.readNanos = readNanos;
+    for (Feed.Logged record : fetched.records()) {
+      Contents contents = record.contents();
+      Key key = contents.key();
+      boolean isNew = record.offset() >= counted;
+      row.offset = record.offset();
+      row.receivedMicros = contents.receivedMicros();
+      if (key != null && seenKeys.isRepeat(key, claim.source, row.offset, row.receivedMicros)) {
+        tally.repeated(isNew ? contents.eventCount() : 0);
+      } else {
+        Items items = new Items(claim, contents.origin(), isNew, grown);
+        contents.replay(items);
+        // The others were counted as they were appended, when there was no more to learn of them.
+        tally.accepted(isNew && (key != null || !claim.local) ? items.events : 0);
+      }
+      claim.lastReceivedMicros = row.receivedMicros;
+    }
+    tape.clear();
+    claim.nextOffset = fetched.nextOffset();
+    claim.exhausted = fetched.last();
+    countedBelow.put(claim.source, Math.max(counted, fetched.nextOffset()));
+    return grown;
+  }
+
+  /** Takes the items of one record. An item's index is its place among all of them. */
+  private final class Items implements EventSink {
+    private final Claim claim;
+    private final String origin;
+    private final boolean isNew;
+    private final Set<Accumulator> grown;
+    private int nextIndex;
+    private int events;
+
+    Items(Claim claim, String origin, boolean isNew, Set<Accumulator> grown) {
+      this.claim = claim;
+      this.origin = origin;
+      this.isNew = isNew;
+      this.grown = grown;
+    }
+
+    @Override
+    public void event(byte[] bytes, int offset, int length) {
+      if (nextIsPublished()) {
+        return;
+      }
+      if (!tape.scan(bytes, offset, length)) {
+        // It was valid when it was logged, so the limit on nesting has been lowered since.
+        reject(tape.rejection(), bytes, offset, length);
+        return;
+      }
+      Route route = router.route(tape, row.receivedMicros);
+      Rejection badTime = route.badTime();
+      Rejection rejection =
+          badTime != null && onBadTime == OnBadTime.REJECT ? badTime : shape.observe(tape);
+      if (rejection != null) {
+        reject(rejection, bytes, offset, length);
+        return;
+      }
+      if (badTime != null && isNew) {
+        tally.badTime();
+      }
+      row.timeMicros = route.timeMicros();
+      row.content(bytes, offset, length);
+      grown.add(accumulators.add(Area.TABLE, route.folder(), row));
+      events++;
+    }
+
+    @Override
+    public void rejected(Rejection rejection, int line, byte[] bytes, int offset, int length) {
+      if (!nextIsPublished()) {
+        reject(rejection, bytes, offset, length);
+      }
+    }
+
+    private boolean nextIsPublished() {
+      row.index = nextIndex++;
+      return claim.published.contains(row.offset, row.index);
+    }
+
+    private void reject(Rejection rejection, byte[] bytes, int offset, int length) {
+      String reason = rejection.reason().code();
+      byte[] rejected =
+          RejectedRow.encode(origin, reason, rejection.message(), bytes, offset, length);
+      Instant received = Instant.EPOCH.plus(row.receivedMicros, ChronoUnit.MICROS);
+      row.timeMicros = row.receivedMicros;
+      row.content(rejected, 0, rejected.length);
+      grown.add(
+          accumulators.add(
+              Area.REJECTED, "dt=" + LocalDate.ofInstant(received, ZoneOffset.UTC), row));
+      if (isNew) {
+        tally.rejected(rejection.reason());
+      }
+    }
+  }
+}

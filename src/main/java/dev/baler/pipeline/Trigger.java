@@ -1,0 +1,18 @@
+package dev.baler.pipeline;
+
+import java.util.Locale;
+
+/** Why a file was closed. The labels are in the metrics and the state, so they never change. */
+enum Trigger {
+  SIZE,
+  RECORDS,
+  AGE,
+  FLUSH,
+  SHUTDOWN,
+  DISK,
+  PARTITIONS;
+
+  String label() {
+    return name().toLowerCase(Locale.ROOT);
+  }
+}
