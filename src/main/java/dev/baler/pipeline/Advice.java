@@ -25,7 +25,8 @@ final class Advice {
               .filter(sizeBytes -> sizeBytes < settings.targetBytes() * SMALL_RATIO)
               .summaryStatistics();
       String remedy = remedy(trigger, settings);
-      if (!remedy.isEmpty() && small.getCount() >= (trigger == Trigger.FLUSH ? HABITUAL_FLUSHES : 1)) {
+      if (!remedy.isEmpty()
+          && small.getCount() >= (trigger == Trigger.FLUSH ? HABITUAL_FLUSHES : 1)) {
         warnings.add(
             String.format(
                 Locale.ROOT,

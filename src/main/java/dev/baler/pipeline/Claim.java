@@ -6,8 +6,8 @@ import dev.baler.ledger.Positions;
 import dev.baler.log.Feed;
 
 /**
- * One reading of one source, from its floor on. It holds only while the source's tip is the one that
- * it remembers; starting over makes a new claim, and voids all that came from the old.
+ * One reading of one source, from its floor on. It holds only while the source's tip is the one
+ * that it remembers; starting over makes a new claim, and voids all that came from the old.
  */
 final class Claim {
   final int id;

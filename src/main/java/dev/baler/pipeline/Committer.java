@@ -14,8 +14,8 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Talks to the ledger, one round at a time. Each round carries all that became ready during the last,
- * so the slower the store, the fewer the swaps.
+ * Talks to the ledger, one round at a time. Each round carries all that became ready during the
+ * last, so the slower the store, the fewer the swaps.
  */
 final class Committer {
   /** How often a writer that has nothing to say looks for a changed tip. */

@@ -42,7 +42,8 @@ final class Flushes {
   }
 
   void add(Map<String, Long> targets, Trigger trigger, CompletableFuture<Void> done) {
-    flushes.add(new Flush(targets, trigger, shop.plant().nanos().getAsLong(), new HashSet<>(), done));
+    flushes.add(
+        new Flush(targets, trigger, shop.plant().nanos().getAsLong(), new HashSet<>(), done));
   }
 
   /** Cuts for those that have been read far enough. */

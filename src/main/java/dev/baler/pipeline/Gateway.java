@@ -1,12 +1,8 @@
 package dev.baler.pipeline;
 
-import com.google.common.base.Suppliers;
-import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import com.google.common.util.concurrent.Uninterruptibles;
 import dev.baler.buffer.DiskBudget;
-import dev.baler.buffer.MemoryBudget;
 import dev.baler.ledger.Lake;
-import dev.baler.ledger.Ledger;
 import dev.baler.ledger.LedgerException;
 import dev.baler.log.LogException;
 import dev.baler.settings.Location;
@@ -14,27 +10,19 @@ import dev.baler.settings.Settings;
 import dev.baler.settings.SettingsException;
 import dev.baler.settings.StreamSettings;
 import dev.baler.store.StoreException;
-import dev.baler.store.StoreProbe;
 import dev.baler.store.Stores;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Random;
-import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
 import org.jboss.logging.Logger;
 
 /** All the streams of one process. */
@@ -62,8 +50,8 @@ public final class Gateway {
   }
 
   /**
-   * Takes the data directory, recovers its logs and begins to publish them. A store that is down does
-   * not stop this; one that is there and says that something is wrong does.
+   * Takes the data directory, recovers its logs and begins to publish them. A store that is down
+   * does not stop this; one that is there and says that something is wrong does.
    *
    * @throws SettingsException if the settings contradict what is published
    * @throws StoreException if the store cannot be used as it is set up
@@ -184,8 +172,7 @@ public final class Gateway {
     long deadline = System.nanoTime() + FIRST_CONTACT.toNanos();
     Plant plant = machine.plant();
     requireSound(CompletableFuture.runAsync(plant.ledger().proveStore(), plant.io()), deadline)
-        .ifPresent(
-            failure -> LOG.warnf("Events will wait in the log: %s", failure.getMessage()));
+        .ifPresent(failure -> LOG.warnf("Events will wait in the log: %s", failure.getMessage()));
     List<CompletableFuture<Void>> contacts =
         streams.values().stream().map(stream -> stream.pipeline().start()).toList();
     contacts.forEach(contact -> requireSound(contact, deadline));
@@ -244,7 +231,8 @@ public final class Gateway {
   }
 
   /** Returns a failure that time may mend, and throws any other. */
-  private static Optional<Throwable> requireSound(CompletableFuture<Void> contact, long deadlineNanos) {
+  private static Optional<Throwable> requireSound(
+      CompletableFuture<Void> contact, long deadlineNanos) {
     Optional<Throwable> failure = await(contact, deadlineNanos);
     if (failure.orElse(null) instanceof RuntimeException e && needsSomebody(e)) {
       throw e;

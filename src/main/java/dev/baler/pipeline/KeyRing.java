@@ -9,8 +9,8 @@ import org.jspecify.annotations.Nullable;
  * A queue of idempotency keys that can be searched. It is flat arrays, at about 50 bytes a key,
  * because a million keys must fit a small heap.
  *
- * <p>Keys are numbered as they arrive. A bucket holds the number of its newest key and each key that
- * of the one before it, so a search ends at the first number that has left the queue.
+ * <p>Keys are numbered as they arrive. A bucket holds the number of its newest key and each key
+ * that of the one before it, so a search ends at the first number that has left the queue.
  */
 final class KeyRing {
   private static final int FIELDS = 5;

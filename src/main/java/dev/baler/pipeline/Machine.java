@@ -12,6 +12,7 @@ import dev.baler.store.StoreProbe;
 import dev.baler.store.Stores;
 import java.nio.file.Path;
 import java.time.InstantSource;
+import java.util.Objects;
 import java.util.Random;
 import java.util.UUID;
 import java.util.concurrent.LinkedBlockingQueue;
@@ -71,7 +72,9 @@ final class Machine implements AutoCloseable {
                 InstantSource.system(),
                 () -> UUID.randomUUID().toString().replace("-", ""),
                 io,
-                proveOnce(stores.open(settings.store().destination().resolve(Lake.LEDGERS)), dataDir.scratch())));
+                proveOnce(
+                    stores.open(settings.store().destination().resolve(Lake.LEDGERS)),
+                    dataDir.scratch())));
   }
 
   Plant plant() {
@@ -96,7 +99,7 @@ final class Machine implements AutoCloseable {
               StoreProbe.verify(store, scratchDir);
               return store;
             });
-    return proven::get;
+    return () -> Objects.requireNonNull(proven.get());
   }
 
   private static ThreadFactory threads(String name) {

@@ -9,7 +9,9 @@ import java.util.Set;
 import java.util.concurrent.Flow;
 import org.jspecify.annotations.Nullable;
 
-/** The pipeline's end of the stream's channel. It asks for one fetch at a time, when there is room. */
+/**
+ * The pipeline's end of the stream's channel. It asks for one fetch at a time, when there is room.
+ */
 final class Reader implements MultiSubscriber<Feed.Fetched>, Feed.Listener {
   private final Workshop shop;
   private final Sorter sorter;
@@ -47,7 +49,8 @@ final class Reader implements MultiSubscriber<Feed.Fetched>, Feed.Listener {
 
   @Override
   public void onItem(Feed.Fetched fetched) {
-    shop.tally().fetched(fetched.records().stream().mapToLong(r -> r.contents().eventCount()).sum());
+    shop.tally()
+        .fetched(fetched.records().stream().mapToLong(r -> r.contents().eventCount()).sum());
     shop.loop().execute(() -> take(fetched));
   }
 

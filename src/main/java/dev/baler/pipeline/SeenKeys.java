@@ -26,7 +26,9 @@ final class SeenKeys {
     this.limit = limit;
   }
 
-  /** Whether another entry with this key came first. If not, this one is remembered as the first. */
+  /**
+   * Whether another entry with this key came first. If not, this one is remembered as the first.
+   */
   boolean isRepeat(Key key, String source, long offset, long receivedMicros) {
     KeyRing.Seen first = ring.find(key);
     if (first != null && first.offset() == offset && first.source().equals(source)) {

@@ -1,14 +1,14 @@
 package dev.baler.pipeline;
 
+import com.google.common.collect.Iterators;
 import dev.baler.buffer.DiskBudget;
 import dev.baler.ledger.Lake;
 import dev.baler.log.Batch;
 import dev.baler.log.Entry;
 import dev.baler.log.LocalLog;
 import dev.baler.settings.StreamSettings;
-import com.google.common.collect.Iterators;
-import java.util.Iterator;
 import java.nio.file.Path;
+import java.util.Iterator;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.jboss.logging.Logger;
@@ -41,7 +41,9 @@ public final class Stream {
     return blueprint.settings();
   }
 
-  /** Completes once the batch is durable. Fails with a {@link Refusal}, having stored none of it. */
+  /**
+   * Completes once the batch is durable. Fails with a {@link Refusal}, having stored none of it.
+   */
   public CompletableFuture<Void> append(Batch batch) {
     if (closing) {
       return CompletableFuture.failedFuture(Refusal.shuttingDown());
@@ -125,8 +127,8 @@ public final class Stream {
   }
 
   /**
-   * Counts a batch's events as the log writes it. An entry with a key may be a repeat, so it is only
-   * counted when the pipeline has judged that.
+   * Counts a batch's events as the log writes it. An entry with a key may be a repeat, so it is
+   * only counted when the pipeline has judged that.
    */
   private static final class CountedBatch implements Batch {
     private final Batch batch;

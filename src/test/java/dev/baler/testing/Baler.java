@@ -52,7 +52,7 @@ public final class Baler implements AutoCloseable {
   private final List<Process> processes = new ArrayList<>();
   private HttpClient client = HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
   private String token;
-  private Process server;
+  private volatile Process server;
   private volatile URI url;
 
   /** How a command ended. */
@@ -146,6 +146,10 @@ public final class Baler implements AutoCloseable {
   public void signal(String name) {
     var kill = new ProcessBuilder("sh", "-c", "kill -s " + name + " " + server.pid()).inheritIO();
     assertThat(awaitExit(unchecked(kill::start))).as("kill's status").isZero();
+  }
+
+  public ProcessHandle process() {
+    return server.toHandle();
   }
 
   public boolean isAlive() {

@@ -58,6 +58,16 @@ public final class Duck {
     }
   }
 
+  /** Runs a statement that gives no rows. */
+  public static void execute(String sql) {
+    try (Connection connection = connect();
+        Statement statement = connection.createStatement()) {
+      statement.execute(sql);
+    } catch (SQLException e) {
+      throw new IllegalStateException(e.getMessage() + "\nin: " + sql, e);
+    }
+  }
+
   /** The first column of each row. */
   public static List<Object> column(String sql) {
     return rows(sql).stream().map(row -> row.values().iterator().next()).toList();

@@ -1,0 +1,63 @@
+package dev.baler.event;
+
+import static java.nio.charset.StandardCharsets.UTF_16;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.baler.settings.FieldPath;
+import dev.baler.settings.InputSettings;
+import dev.baler.settings.Limits;
+import java.time.Duration;
+import java.util.List;
+
+/**
+ * A Jazzer target. The scanner must agree with Jackson on any bytes, and whatever a splitter calls
+ * an event must be a valid object.
+ */
+public final class ScannerFuzz {
+  private static final Limits LIMITS = new Limits(1 << 20, 256, 6, 100, 100, 100, 1);
+  private static final JacksonOracle ORACLE = new JacksonOracle();
+  private static final List<InputSettings> SETTINGS =
+      List.of(
+          InputSettings.DEFAULT,
+          new InputSettings(FieldPath.parse("r"), List.of(FieldPath.parse("a.b")), Duration.ZERO));
+
+  private ScannerFuzz() {}
+
+  public static List<byte[]> seeds() {
+    return List.of(
+        "{\"a\":{\"b\":[1,-2.5e3,true,null]},\"s\":\"é\\n\\ud83d\\ude00\"}".getBytes(UTF_8),
+        "{\"r\":[{\"a\":{\"b\":1,\"c\":2}},{}]}\r\nbad\n{\n \"n\": 9223372036854775807\n}"
+            .getBytes(UTF_8),
+        "[{\"a\":1},{\"b\":2}]".getBytes(UTF_16));
+  }
+
+  public static void fuzzerTestOneInput(byte[] input) {
+    ORACLE.check(input);
+    for (InputSettings settings : SETTINGS) {
+      BodySplitter splitter = new BodySplitter(settings, LIMITS);
+      if (splitter.split(input, input.length, new Checker()).broken()) {
+        splitter.keepable(input, input.length);
+      }
+    }
+  }
+
+  private static final class Checker implements EventSink {
+    private final Tape tape = new Tape(LIMITS.nesting());
+
+    @Override
+    public void event(byte[] bytes, int offset, int length) {
+      if (length > LIMITS.eventBytes()
+          || !tape.scan(bytes, offset, length)
+          || tape.kind(0) != Tape.OBJECT) {
+        throw new AssertionError("no event: " + new String(bytes, offset, length, UTF_8));
+      }
+    }
+
+    @Override
+    public void rejected(Rejection rejection, int line, byte[] bytes, int offset, int length) {
+      if (line < 1 || offset < 0 || length < 0 || offset + length > bytes.length) {
+        throw new AssertionError("a reject at line " + line + " lies outside its body");
+      }
+    }
+  }
+}

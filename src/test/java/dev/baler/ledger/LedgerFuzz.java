@@ -1,0 +1,46 @@
+package dev.baler.ledger;
+
+import dev.baler.ledger.Json.Packing;
+import java.time.Instant;
+import java.util.List;
+
+/**
+ * A Jazzer target. Any bytes, as a head, a manifest or positions, must be refused with a {@link
+ * LedgerException} or read; and a head that is read must be written back the same.
+ */
+public final class LedgerFuzz {
+  private LedgerFuzz() {}
+
+  public static List<byte[]> seeds() {
+    return List.of(
+        Json.write(HeadJson.write(Samples.head()), Packing.PLAIN),
+        Json.write(ManifestJson.write(Samples.manifest()), Packing.PLAIN),
+        Json.write(ManifestJson.write(Samples.manifest()), Packing.GZIP),
+        Samples.positions().toBytes());
+  }
+
+  public static void fuzzerTestOneInput(byte[] input) {
+    Head head = read(input, Packing.PLAIN, HeadJson::read);
+    if (head != null) {
+      byte[] again = Json.write(HeadJson.write(head), Packing.PLAIN);
+      if (!head.equals(Json.read("head", again, Packing.PLAIN, HeadJson::read))) {
+        throw new AssertionError("it changed on being written: " + head);
+      }
+      new Draft(head, Instant.EPOCH, "change").head();
+    }
+    read(input, Packing.PLAIN, ManifestJson::read);
+    read(input, Packing.GZIP, ManifestJson::read);
+    read(
+        Json.write(Json.object().put("positions", input), Packing.PLAIN),
+        Packing.PLAIN,
+        json -> Positions.fromBytes(Json.bytes(json, "positions")));
+  }
+
+  private static <T> T read(byte[] input, Packing packing, Json.Reader<T> reader) {
+    try {
+      return Json.read("the input", input, packing, reader);
+    } catch (LedgerException refused) {
+      return null;
+    }
+  }
+}

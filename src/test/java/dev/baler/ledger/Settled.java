@@ -1,0 +1,21 @@
+package dev.baler.ledger;
+
+import dev.baler.store.Store;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** Looks into a ledger for tests outside this package. */
+public final class Settled {
+  private Settled() {}
+
+  /** The final names of the files whose manifests are pending. */
+  public static Set<String> unsettledKeys(Store ledger) {
+    Shelf shelf = new Shelf(ledger);
+    return shelf.readHead().stream()
+        .flatMap(current -> current.head().manifests().stream())
+        .filter(Head.Live::pending)
+        .flatMap(live -> shelf.readManifest(live.id()).files().stream())
+        .map(file -> file.staged().key())
+        .collect(Collectors.toSet());
+  }
+}

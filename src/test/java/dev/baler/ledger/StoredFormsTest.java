@@ -1,0 +1,86 @@
+package dev.baler.ledger;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.baler.ledger.Json.Packing;
+import java.io.IOException;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Random;
+import java.util.Set;
+import org.junit.jupiter.api.Test;
+
+class StoredFormsTest {
+  private record Position(long offset, int index) {}
+
+  @Test
+  void aHeadReadsBack() {
+    assertThat(readHead(HeadJson.write(Samples.head()))).isEqualTo(Samples.head());
+  }
+
+  @Test
+  void aHeadWithoutAnyOneFieldIsDamaged() {
+    for (var field : HeadJson.write(Samples.head()).properties()) {
+      ObjectNode json = HeadJson.write(Samples.head()).without(field.getKey());
+      assertThatThrownBy(() -> readHead(json)).hasMessageContaining("the head is damaged");
+    }
+  }
+
+  @Test
+  void aNewerFormatIsRefusedWhateverElseItHolds() {
+    byte[] newer = "{\"version\": 2, \"shards\": []}".getBytes(UTF_8);
+
+    assertThatThrownBy(() -> Json.read("the head", newer, Packing.PLAIN, HeadJson::read))
+        .hasMessage("the head has format version 2, which only a newer Baler can read");
+  }
+
+  @Test
+  void aManifestReadsBackAndAnyFlippedBitInItsContentIsNoticed() {
+    byte[] stored = Json.write(ManifestJson.write(Samples.manifest()), Packing.GZIP);
+    Manifest read = Json.read("it", stored, Packing.GZIP, ManifestJson::read);
+    assertThat(ManifestJson.write(read)).isEqualTo(ManifestJson.write(Samples.manifest()));
+    assertThat(read.spans().values()).containsExactly(new Head.Span(3, 9));
+
+    stored[stored.length / 2] ^= 1;
+    assertThatThrownBy(() -> Json.read("it", stored, Packing.GZIP, ManifestJson::read))
+        .isInstanceOf(LedgerException.class);
+  }
+
+  @Test
+  void positionsAgreeWithAPlainSet() throws IOException {
+    Random random = new Random(1);
+    List<Long> bases = List.of(0L, (1L << 32) - 5, (1L << 47) + 3);
+    List<Integer> indexes = List.of(0, 1, 2, 65_535, 65_536, 65_537, 20_000_000);
+    Set<Position> all = new HashSet<>();
+    Set<Position> model = new HashSet<>();
+    Positions positions = new Positions();
+    for (int i = 0; i < 300; i++) {
+      Position position =
+          new Position(
+              bases.get(random.nextInt(3)) + random.nextInt(10), indexes.get(random.nextInt(7)));
+      all.add(position);
+      if (random.nextInt(3) > 0) {
+        model.add(position);
+        positions.add(position.offset(), position.index());
+      } else {
+        model.remove(position);
+        positions.remove(position.offset(), position.index());
+      }
+    }
+    Positions read = new Positions();
+    read.addAll(Positions.fromBytes(positions.toBytes()));
+
+    assertThat(all.stream().filter(position -> read.contains(position.offset(), position.index())))
+        .containsExactlyInAnyOrderElementsOf(model);
+    var offsets = model.stream().mapToLong(Position::offset).summaryStatistics();
+    assertThat(positions.firstOffset()).isEqualTo(offsets.getMin());
+    assertThat(positions.lastOffset()).isEqualTo(offsets.getMax());
+  }
+
+  private static Head readHead(ObjectNode json) {
+    return Json.read("the head", Json.write(json, Packing.PLAIN), Packing.PLAIN, HeadJson::read);
+  }
+}

@@ -1,0 +1,178 @@
+package dev.baler.load;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.baler.settings.Location;
+import dev.baler.testing.Baler;
+import dev.baler.testing.Duck;
+import dev.baler.testing.Minio;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Predicate;
+
+/**
+ * Kills Baler at random moments, its start among them, while two producers post. One retries under
+ * an idempotency key; the other never retries. With MinIO, that is stopped now and then too.
+ */
+public final class KillRun {
+  private static final int BATCH_EVENTS = 100;
+  private static final String STREAMS =
+      "  defaults: {target-file-size: 1M, max-age: 1s, partition-by: [p]}\n";
+
+  private final Baler baler;
+  private final Random random;
+  private final AtomicLong batches = new AtomicLong();
+  private final Set<Long> acknowledged = ConcurrentHashMap.newKeySet();
+  private volatile boolean running = true;
+  private int outages;
+
+  private KillRun(Baler baler, long seed) {
+    this.baler = baler;
+    this.random = new Random(seed);
+  }
+
+  public static void main(String[] args) {
+    if (args.length == 0 || !List.of("disk", "minio").contains(args[0])) {
+      System.err.println("usage: kill-run disk|minio [KILLS] [SEED]");
+      System.exit(2);
+    }
+    int kills = args.length > 1 ? Integer.parseInt(args[1]) : 100;
+    long seed = args.length > 2 ? Long.parseLong(args[2]) : System.currentTimeMillis();
+    System.out.println("seed " + seed);
+    System.out.println(args[0].equals("disk") ? onDisk(kills, seed) : onMinio(kills, seed));
+    System.exit(0);
+  }
+
+  /** Fails unless every acknowledged event landed once. Returns a summary. */
+  static String onDisk(int kills, long seed) {
+    try (Baler baler = Baler.with("baler:\n" + STREAMS)) {
+      KillRun run = new KillRun(baler, seed);
+      run.torment(kills, () -> {});
+      return run.verify(baler.lake(), kills);
+    }
+  }
+
+  static String onMinio(int kills, long seed) {
+    try (Minio minio = Minio.start()) {
+      Location lake = minio.newLake();
+      try (Baler baler = Baler.with("baler:\n" + minio.yaml(lake) + STREAMS)) {
+        minio.env().forEach(baler::env);
+        KillRun run = new KillRun(baler, seed);
+        run.torment(kills, () -> run.interrupt(minio));
+        return run.verify(minio.download(lake, baler.folder().resolve("copy")), kills);
+      }
+    }
+  }
+
+  private void torment(int kills, Runnable otherFaults) {
+    baler.start();
+    List<CompletableFuture<Void>> background =
+        List.of(repeat(this::postWithRetries), repeat(this::postOnce), repeat(otherFaults));
+    long startMillis = 2_000;
+    for (int kill = 1; kill <= kills; kill++) {
+      if (kill % 5 == 0) {
+        baler.kill();
+        killWhileStarting(startMillis / 2 + random.nextLong(startMillis / 2));
+      } else {
+        Sender.pause(random.nextInt(4_000));
+      }
+      long before = System.currentTimeMillis();
+      baler.restart();
+      startMillis = System.currentTimeMillis() - before;
+      System.err.printf("kill %d: %d batches acknowledged%n", kill, acknowledged.size());
+    }
+    running = false;
+    background.forEach(CompletableFuture::join);
+    baler.flush(Sender.STREAM);
+  }
+
+  private void killWhileStarting(long afterMillis) {
+    CompletableFuture<?> starting = CompletableFuture.runAsync(baler::start);
+    Sender.pause(afterMillis);
+    baler.kill();
+    starting.handle((started, killedFirst) -> null).join();
+  }
+
+  private void interrupt(Minio minio) {
+    Sender.pause(2_000 + random.nextInt(12_000));
+    minio.stop();
+    outages++;
+    Sender.pause(random.nextInt(5_000));
+    minio.resume();
+  }
+
+  private CompletableFuture<Void> repeat(Runnable step) {
+    return CompletableFuture.runAsync(
+        () -> {
+          while (running) {
+            step.run();
+            Sender.pause(30);
+          }
+        },
+        task -> new Thread(task).start());
+  }
+
+  private void postWithRetries() {
+    long batch = batches.incrementAndGet();
+    Sender.deliver(baler, body(batch));
+    acknowledged.add(batch);
+  }
+
+  private void postOnce() {
+    long batch = batches.incrementAndGet();
+    if (Sender.tryOnce(baler, body(batch))) {
+      acknowledged.add(batch);
+    }
+  }
+
+  /** One busy partition, whose files close for size; three slow ones; and a bad line. */
+  private static String body(long batch) {
+    Random text = new Random(batch);
+    StringBuilder body = new StringBuilder("bad " + batch + "\n");
+    for (int i = 0; i < BATCH_EVENTS; i++) {
+      body.append("{\"batch\":").append(batch).append(",\"i\":").append(i);
+      body.append(",\"p\":").append(i < 3 ? i + 1 : 0);
+      body.append(",\"text\":\"").append(Sender.noise(text, 400)).append("\"}\n");
+    }
+    return body.toString();
+  }
+
+  private String verify(Path lake, int kills) {
+    String table = Duck.table(lake.resolve(Sender.STREAM));
+    List<Map<String, Object>> landed =
+        Duck.rows(
+            "select batch, count(*) as rows, count(distinct i) as events from %s group by batch"
+                .formatted(table));
+    List<Object> batchesLanded = landed.stream().map(batch -> batch.get("batch")).toList();
+    assertThat(landed)
+        .as("batches with a repeated or a missing event")
+        .filteredOn(
+            batch ->
+                !batch.get("rows").equals((long) BATCH_EVENTS)
+                    || !batch.get("events").equals((long) BATCH_EVENTS))
+        .isEmpty();
+    assertThat(acknowledged).isNotEmpty();
+    assertThat(acknowledged.stream().filter(Predicate.not(Set.copyOf(batchesLanded)::contains)))
+        .as("acknowledged batches that were lost")
+        .isEmpty();
+    assertThat(
+            Duck.column(
+                "select substr(decode(payload), 5)::bigint as batch from %s order by batch"
+                    .formatted(Duck.table(lake.resolve("_rejected")))))
+        .as("each batch's bad line, once")
+        .isEqualTo(batchesLanded.stream().sorted().toList());
+    return "%d kills, %d outages: %,d events acknowledged, %,d landed in %,d files; none lost, none repeated"
+        .formatted(
+            kills,
+            outages,
+            (long) acknowledged.size() * BATCH_EVENTS,
+            (long) landed.size() * BATCH_EVENTS,
+            Duck.number("select count(*) from glob('%s/s/**/*.parquet')".formatted(lake)));
+  }
+}

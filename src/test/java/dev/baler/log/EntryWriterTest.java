@@ -1,0 +1,74 @@
+package dev.baler.log;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.baler.event.Rejection;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+class EntryWriterTest {
+  private static final Rejection BAD = new Rejection(Rejection.Reason.INVALID_JSON, "bäd");
+  private static final List<String> EVENTS =
+      IntStream.range(0, 3_000).mapToObj(n -> n + "x".repeat(500)).toList();
+
+  @Test
+  void aLargeRequestBecomesEntriesThatReadBackInOrder() {
+    List<Entry> entries = write(null, EVENTS);
+
+    Reading reading = new Reading();
+    entries.forEach(entry -> Entry.of(entry.bytes()).replay(reading));
+    assertThat(entries).hasSize(3).allMatch(entry -> entry.key() == null);
+    assertThat(entries.stream().mapToInt(Entry::eventCount).sum()).isEqualTo(EVENTS.size());
+    assertThat(reading.events).isEqualTo(EVENTS);
+  }
+
+  @Test
+  void aRetryHasTheSameKeysUnlessItSplitsAnotherWay() {
+    List<Key> keys = keys("digest", EVENTS);
+
+    assertThat(keys).doesNotHaveDuplicates().doesNotContainNull();
+    assertThat(keys("digest", EVENTS)).isEqualTo(keys);
+    assertThat(keys("another", EVENTS)).doesNotContainAnyElementsOf(keys);
+    assertThat(keys("digest", EVENTS.subList(0, 10))).doesNotContainAnyElementsOf(keys);
+  }
+
+  @Test
+  void aHugePayloadIsKeptWholeInNumberedParts() {
+    Reading reading = new Reading();
+    EntryWriter writer = new EntryWriter(7, "http", null, entry -> entry.replay(reading));
+
+    writer.rejected(BAD, 4, new byte[(12 << 20) + 6], 1, (12 << 20) + 5);
+    writer.rejected(BAD, 9, new byte[0], 0, 0);
+    writer.finish();
+
+    assertThat(reading.rejects)
+        .containsExactly(
+            "4 INVALID_JSON bäd (part 1 of 2) 12582912",
+            "4 INVALID_JSON bäd (part 2 of 2) 5",
+            "9 INVALID_JSON bäd 0");
+  }
+
+  @Test
+  void aNewerFormatIsRefused() {
+    byte[] bytes = write(null, List.of("{}")).get(0).bytes();
+    bytes[0] = 2;
+
+    assertThatThrownBy(() -> Entry.of(bytes)).hasMessageContaining("version 2", "newer Baler");
+  }
+
+  private static List<Key> keys(String digest, List<String> events) {
+    return write(digest.getBytes(UTF_8), events).stream().map(Entry::key).toList();
+  }
+
+  private static List<Entry> write(byte[] digest, List<String> events) {
+    List<Entry> entries = new ArrayList<>();
+    EntryWriter writer = new EntryWriter(7, "http", digest, entries::add);
+    events.forEach(event -> writer.event(event.getBytes(UTF_8), 0, event.length()));
+    writer.finish();
+    return entries;
+  }
+}

@@ -1,0 +1,203 @@
+package dev.baler.pipeline;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import com.google.common.io.MoreFiles;
+import com.google.common.io.RecursiveDeleteOption;
+import dev.baler.pipeline.Outage.When;
+import dev.baler.testing.Duck;
+import dev.baler.testing.Quiet;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** A crash at each step of the ledger, and disks that are lost or come back from the past. */
+class CrashTest {
+  private static final Duration PATIENCE = Duration.ofMinutes(1);
+
+  /** The request at which the process dies: the n-th of a method whose subject has some text. */
+  enum Step {
+    AFTER_THE_FIRST_FLOOR(When.AFTER, "swap", "head", 1),
+    BEFORE_STAGING(When.BEFORE, "stage", "", 1),
+    AFTER_STAGING(When.AFTER, "stage", "", 2),
+    AFTER_THE_MANIFEST(When.AFTER, "create", "manifests", 1),
+    AFTER_THE_COMMIT(When.AFTER, "swap", "head", 2),
+    AFTER_PUBLISHING_ONE_FILE(When.AFTER, "publish", "", 1),
+    AFTER_PUBLISHING_ALL(When.AFTER, "publish", "", 4),
+    BEFORE_DELETING_A_PASSED_MANIFEST(When.BEFORE, "delete", "manifests", 1),
+    AFTER_SETTLING(When.AFTER, "swap", "head", 3);
+
+    private final When when;
+    private final String method;
+    private final String subject;
+    private final int nth;
+
+    Step(When when, String method, String subject, int nth) {
+      this.when = when;
+      this.method = method;
+      this.subject = subject;
+      this.nth = nth;
+    }
+
+    Outage outage() {
+      AtomicInteger seen = new AtomicInteger();
+      return new Outage(
+          when,
+          request ->
+              request.method().equals(method)
+                  && request.subject().contains(subject)
+                  && seen.incrementAndGet() == nth);
+    }
+  }
+
+  @RegisterExtension final Quiet quiet = new Quiet("dev.baler.pipeline");
+
+  @TempDir Path folder;
+
+  private Rig rig;
+
+  @BeforeEach
+  void configure() {
+    rig = new Rig(folder, "defaults: {partition-by: [p]}");
+  }
+
+  @AfterEach
+  void stop() {
+    rig.close();
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void eachEventLandsOnceAndNoGarbageStays(Step step) {
+    crashAt(step);
+
+    restart();
+    post(30, 40).flush();
+
+    assertThat(rig.numbers()).isEqualTo(Rig.range(0, 40));
+    assertThat(Duck.number("select count(*) from " + Duck.table(rig.lake().resolve("_rejected"))))
+        .isEqualTo(2);
+    assertThat(Rig.filesBelow(rig.dataDir().resolve("log"))).isEmpty();
+    rig.advanceClock(Duration.ofDays(1)).start();
+    await().atMost(PATIENCE).ignoreExceptions().until(() -> garbage() == 0);
+  }
+
+  @Test
+  void committedFilesWhoseStagedCopiesAreGoneAreBlockedAndWrittenAgain() throws IOException {
+    crashAt(Step.AFTER_THE_COMMIT);
+    delete(rig.lake().resolve("_baler/s/staged"));
+
+    restart().flush();
+
+    assertThat(rig.numbers()).isEqualTo(Rig.range(0, 30));
+    assertThat(
+            Duck.number(
+                "select count(*) from parquet_file_metadata('%s/**/*.parquet') where num_rows = 0"
+                    .formatted(rig.lake())))
+        .isPositive();
+  }
+
+  @Test
+  void afterAWipedDiskNewEventsLandAndNoOldOneRepeats() throws IOException {
+    rig.start();
+    post(0, 30).flush().close();
+    delete(rig.dataDir());
+
+    rig.start();
+    post(30, 60).flush();
+
+    assertThat(rig.numbers()).isEqualTo(Rig.range(0, 60));
+  }
+
+  @Test
+  void afterARestoredDiskNewEventsLandAndNoOldOneRepeats() throws IOException {
+    rig.start();
+    post(0, 30);
+    Path backup = copy(rig.dataDir().resolve("log"), folder.resolve("backup"));
+    post(30, 50).flush().stream().drain().join();
+    rig.close();
+    delete(rig.dataDir());
+    copy(backup, rig.dataDir().resolve("log"));
+
+    rig.advanceClock(Duration.ofDays(1)).start();
+    post(50, 60).flush();
+
+    assertThat(rig.numbers()).isEqualTo(Rig.range(0, 60));
+  }
+
+  @Test
+  void aKeyIsRememberedAcrossCrashesUntilItsWindowEnds() {
+    String body = "{\"n\":1,\"p\":0}";
+    rig.start().post("k", body).post("k", body);
+    rig.start().post("k", body).flush();
+    rig.start().post("k", body).post("k", "{\"n\":2,\"p\":0}").flush();
+    assertThat(rig.numbers()).containsExactly(1L, 2L);
+    assertThat(rig.state().events().repeats()).isEqualTo(1);
+    assertThat(rig.state().events().accepted()).isEqualTo(1);
+
+    rig.advanceClock(Duration.ofMinutes(16)).post("k", body).flush();
+
+    assertThat(rig.numbers()).containsExactly(1L, 1L, 2L);
+  }
+
+  @Test
+  void pastTheLimitTheOldestKeysAreForgottenAndCounted() {
+    rig.configure("limits: {dedupe-keys: 40}").start();
+    for (int n = 0; n < 41; n++) {
+      rig.post("k", "{\"n\":" + n + "}");
+    }
+    rig.post("k", "{\"n\":1}").post("k", "{\"n\":0}").flush();
+
+    assertThat(rig.numbers()).hasSize(42).startsWith(0L, 0L, 1L, 2L);
+    assertThat(rig.state().events().forgottenKeys()).isEqualTo(2);
+  }
+
+  private void crashAt(Step step) {
+    Outage outage = step.outage();
+    rig.wrapStores(outage::wrap).start();
+    var unused = post(0, 30).stream().flush();
+    await().atMost(PATIENCE).pollInterval(Duration.ofMillis(10)).until(outage::hasBegun);
+    rig.close();
+  }
+
+  private Rig restart() {
+    return rig.wrapStores(store -> store).start();
+  }
+
+  /** Posts events for three folders, and a bad line. */
+  private Rig post(int from, int to) {
+    return rig.post(
+        from, to, n -> "{\"n\":%d,\"p\":%d}%s".formatted(n, n % 3, n == from ? "\nbad" : ""));
+  }
+
+  private long garbage() {
+    Path ledger = rig.lake().resolve("_baler/s");
+    return Rig.filesBelow(ledger.resolve("staged")).size()
+        + Rig.filesBelow(ledger.resolve("manifests")).stream()
+            .filter(file -> file.toString().endsWith(".gz"))
+            .count();
+  }
+
+  private static Path copy(Path from, Path to) throws IOException {
+    for (Path file : Rig.filesBelow(from)) {
+      Path target = to.resolve(from.relativize(file));
+      Files.createDirectories(target.getParent());
+      Files.copy(file, target);
+    }
+    return to;
+  }
+
+  private static void delete(Path root) throws IOException {
+    MoreFiles.deleteRecursively(root, RecursiveDeleteOption.ALLOW_INSECURE);
+  }
+}

@@ -1,0 +1,117 @@
+package dev.baler.pipeline;
+
+import dev.baler.log.Feed;
+import dev.baler.log.LocalLog;
+import io.smallrye.mutiny.Multi;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+
+/** Feeds simulated sources to one process, a few records at each {@link #deliver}. */
+final class MemoryFeed implements Feed {
+  private final World world;
+  private final Map<String, MemorySource> sources = new LinkedHashMap<>();
+  private final Map<String, Cursor> cursors = new HashMap<>();
+  private final Map<String, Long> offsets = new HashMap<>();
+  private final Set<Cursor> ended = new HashSet<>();
+  private Listener listener;
+  private CompletableFuture<Fetched> wanted;
+
+  MemoryFeed(World world) {
+    this.world = world;
+  }
+
+  void assign(List<MemorySource> more) {
+    Map<String, Long> firstOffsets = new LinkedHashMap<>();
+    for (MemorySource source : more) {
+      sources.put(source.id, source);
+      firstOffsets.put(source.id, source.start);
+    }
+    if (listener != null) {
+      listener.assigned(firstOffsets);
+    }
+  }
+
+  void revoke(MemorySource source) {
+    cursors.remove(source.id);
+    if (sources.remove(source.id) != null && listener != null) {
+      listener.revoked(Set.of(source.id));
+    }
+  }
+
+  void deliver() {
+    List<MemorySource> readable = readable();
+    if (wanted == null || readable.isEmpty()) {
+      return;
+    }
+    MemorySource source = world.pick(readable);
+    Cursor cursor = cursors.get(source.id);
+    long from = offsets.get(source.id);
+    long to = Math.max(from, Math.min(source.end, from + 1 + world.random.nextInt(4)));
+    List<Logged> records = new ArrayList<>();
+    source.records.subMap(from, to).forEach((at, record) -> records.add(new Logged(at, record)));
+    offsets.put(source.id, to);
+    CompletableFuture<Fetched> next = wanted;
+    wanted = null;
+    next.complete(new Fetched(cursor, records, to, from == to && ended.add(cursor)));
+  }
+
+  /** Of the local sources, only the oldest that has anything left is read. */
+  private List<MemorySource> readable() {
+    List<MemorySource> readable = new ArrayList<>();
+    boolean localTaken = false;
+    for (MemorySource source : sources.values()) {
+      Cursor cursor = cursors.get(source.id);
+      boolean local = source.id.startsWith(LocalLog.SOURCE_PREFIX);
+      boolean hasMore =
+          cursor == null
+              || offsets.get(source.id) < source.end
+              || (source.complete && !ended.contains(cursor));
+      if (hasMore && cursor != null && !(local && localTaken)) {
+        readable.add(source);
+      }
+      localTaken |= local && hasMore;
+    }
+    return readable;
+  }
+
+  @Override
+  public Multi<Fetched> open(Listener listener) {
+    this.listener = listener;
+    assign(List.copyOf(sources.values()));
+    return Multi.createBy()
+        .repeating()
+        .completionStage(() -> wanted = new CompletableFuture<>())
+        .indefinitely();
+  }
+
+  @Override
+  public void seek(Cursor cursor) {
+    cursors.put(cursor.source(), cursor);
+    offsets.put(cursor.source(), cursor.offset());
+  }
+
+  @Override
+  public void trim(String source, long floor) {
+    if (sources.containsKey(source)) {
+      sources.get(source).trim(floor);
+    }
+  }
+
+  @Override
+  public Map<String, Long> ends() {
+    Map<String, Long> ends = new LinkedHashMap<>();
+    sources.forEach((id, source) -> ends.put(id, source.end));
+    return ends;
+  }
+
+  @Override
+  public long unreadEvents() {
+    return readable().size();
+  }
+}

@@ -1,0 +1,37 @@
+package dev.baler.pipeline;
+
+import dev.baler.log.Contents;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+
+/** A simulated source: a Kafka partition, or one run of a local log. Trimming really deletes. */
+final class MemorySource {
+  final String id;
+  final NavigableMap<Long, Contents> records = new TreeMap<>();
+  long start;
+  long end;
+  boolean complete;
+
+  MemorySource(String id) {
+    this.id = id;
+  }
+
+  void append(Contents contents) {
+    records.put(end++, contents);
+  }
+
+  void trim(long floor) {
+    records.headMap(floor).clear();
+    start = Math.max(start, Math.min(floor, end));
+  }
+
+  /** The source as a copy of its disk would have it. */
+  MemorySource copy() {
+    MemorySource copy = new MemorySource(id);
+    copy.records.putAll(records);
+    copy.start = start;
+    copy.end = end;
+    copy.complete = true;
+    return copy;
+  }
+}

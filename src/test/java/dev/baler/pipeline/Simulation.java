@@ -1,0 +1,286 @@
+package dev.baler.pipeline;
+
+import dev.baler.buffer.DiskBudget;
+import dev.baler.buffer.MemoryBudget;
+import dev.baler.config.ConfigLoader;
+import dev.baler.ledger.Lake;
+import dev.baler.ledger.Ledger;
+import dev.baler.ledger.Settled;
+import dev.baler.log.LocalLog;
+import dev.baler.settings.StreamSettings;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+
+/**
+ * Runs the real pipeline and ledger on two machines over one faulty store, from one seed.
+ *
+ * <p>Each machine has a local log, and both are handed two shared partitions, often the same one at
+ * once. Processes crash and freeze; requests fail, lose their replies and land late; staged files
+ * are deleted; settled files are compacted away; one disk is wiped and restored. Then the faults
+ * stop, and time alone must bring every event into the lake, once, and leave no garbage.
+ */
+public final class Simulation {
+  private static final int STEPS = 2_500;
+  private static final int MINUTES_TO_RECOVER = 10;
+
+  private final World world;
+  private final Path scratchDir;
+  private final Blueprint blueprint;
+  private final MemoryStore ledger;
+  private final MemoryStore table;
+  private final MemoryStore rejected;
+  private final Audit audit;
+  private final Producer producer;
+  private final List<MemorySource> partitions =
+      List.of(new MemorySource("topic-0"), new MemorySource("topic-1"));
+  private final List<Node> nodes = List.of(new Node(), new Node());
+
+  /** Whether days pass and a disk is lost. Otherwise producers retry, under idempotency keys. */
+  private final boolean longRun;
+
+  private List<MemorySource> backup = List.of();
+  private AssertionError brokenFlush;
+  private int steps;
+
+  private Simulation(long seed, Path scratchDir) {
+    this.world = new World(seed);
+    this.scratchDir = scratchDir;
+    this.ledger = new MemoryStore(world);
+    this.table = new MemoryStore(world);
+    this.rejected = new MemoryStore(world);
+    this.audit = new Audit(List.of(table, rejected));
+    this.producer = new Producer(world);
+    this.longRun = world.chance(0.5);
+    var settings =
+        ConfigLoader.settings(
+            """
+                baler:
+                  limits: {open-partitions: %d}
+                  defaults: {compression: none, max-age: 20s, max-records: %d, partition-by: [p]}
+                """
+                .formatted(world.pick(List.of(2, 100)), world.pick(List.of(3, 8, 1000))));
+    StreamSettings stream = settings.defaults();
+    this.blueprint = new Blueprint("sim", stream, settings.limits(), ledger.location());
+  }
+
+  /** Throws an {@link AssertionError} that names the seed if a promise is broken. */
+  public static void run(long seed, Path scratchDir) {
+    try {
+      new Simulation(seed, scratchDir).run();
+    } catch (AssertionError e) {
+      throw new AssertionError(e.getMessage() + " (seed " + seed + ")", e);
+    }
+  }
+
+  private void run() {
+    world.faultiness = world.pick(List.of(0.3, 1.0, 2.0));
+    world.betweenRequests(this::step);
+    nodes.forEach(Node::start);
+    while (steps < STEPS) {
+      step();
+    }
+    while (world.landLateRequest()) {
+      audit.landed();
+    }
+    recover();
+    requireNoGarbage();
+    if (brokenFlush != null) {
+      throw brokenFlush;
+    }
+  }
+
+  private void step() {
+    if (++steps == STEPS) {
+      world.faultiness = 0;
+    }
+    Node node = world.pick(nodes);
+    double dice = world.random.nextDouble();
+    if (dice < 0.72) {
+      world.runTask();
+    } else if (dice < 0.87) {
+      node.feed.deliver();
+    } else if (dice < 0.92) {
+      world.pass(Duration.ofMillis(world.random.nextInt(3000)));
+      node.pipeline.tick();
+    } else if (dice < 0.955) {
+      produce(node);
+    } else if (dice < 0.97) {
+      world.landLateRequest();
+    } else if (!node.process.alive) {
+      node.start();
+    } else {
+      disturb(node);
+    }
+  }
+
+  private void produce(Node node) {
+    if (world.chance(0.6)) {
+      MemorySource partition = world.pick(partitions);
+      producer.send(partition, longRun ? null : partition.id);
+      partition.end += world.chance(0.2) ? 1 : 0; // a transaction's marker
+    } else if (node.process.alive) {
+      producer.send(node.growing(), longRun ? null : "node" + nodes.indexOf(node));
+    }
+  }
+
+  private void disturb(Node node) {
+    switch (world.random.nextInt(longRun ? 12 : 9)) {
+      case 0, 1, 2 -> node.feed.assign(List.of(world.pick(partitions)));
+      case 3 -> node.feed.revoke(world.pick(partitions));
+      case 4 -> node.flush();
+      case 5, 6 ->
+          world.pick(List.of(table, table, rejected)).sweep(world.instant().plusSeconds(1));
+      case 7 -> compact();
+      case 8 -> node.start();
+      case 9 -> world.pass(Duration.ofHours(world.pick(List.of(7, 25))));
+      case 10 -> backup = nodes.get(1).disk.stream().map(MemorySource::copy).toList();
+      default -> replaceDisk(nodes.get(1), world.chance(0.3) ? List.of() : backup);
+    }
+  }
+
+  /** Takes away the settled files, as compaction does once it has merged them. */
+  private void compact() {
+    audit.landed();
+    Set<String> unsettled = Settled.unsettledKeys(ledger);
+    for (var file : table.list("")) {
+      boolean blocker = Audit.footer(table.read(file.key()).orElseThrow().content()).num_rows == 0;
+      if (!blocker && !unsettled.contains(file.key())) {
+        table.delete(file.key());
+      }
+    }
+  }
+
+  private void replaceDisk(Node node, List<MemorySource> contents) {
+    node.disk.forEach(source -> producer.forgive(source.id));
+    node.disk = new ArrayList<>(contents.stream().map(MemorySource::copy).toList());
+    node.start();
+  }
+
+  /** With no more faults, no flush and no restart of what lives, everything must land. */
+  private void recover() {
+    for (int i = 0; i < nodes.size(); i++) {
+      Node node = nodes.get(i);
+      if (!node.process.alive) {
+        node.start();
+      }
+      node.feed.revoke(partitions.get(1 - i));
+      node.feed.assign(List.of(partitions.get(i)));
+    }
+    Set<String> missing = new TreeSet<>(producer.owed());
+    for (int tick = 0;
+        tick < MINUTES_TO_RECOVER * 6 && !(missing.isEmpty() && isTrimmed());
+        tick++) {
+      settle(Duration.ofSeconds(10));
+      missing.removeAll(audit.landed());
+    }
+    if (!missing.isEmpty()) {
+      throw new AssertionError("lost or stuck: " + missing + " " + lastErrors());
+    }
+    if (!isTrimmed()) {
+      throw new AssertionError("stuck: a floor never reached the end of its log " + lastErrors());
+    }
+  }
+
+  private void requireNoGarbage() {
+    for (int day = 0; day < 4; day++) {
+      settle(Duration.ofHours(25));
+    }
+    audit.landed();
+    int staged = table.stagedCount() + rejected.stagedCount();
+    if (staged > 0 || !ledger.list("manifests").isEmpty()) {
+      throw new AssertionError("garbage: " + staged + " staged, " + ledger.list("manifests"));
+    }
+  }
+
+  private void settle(Duration time) {
+    world.pass(time);
+    nodes.forEach(node -> node.pipeline.tick());
+    for (int tasks = 0; tasks < 10_000; tasks++) {
+      nodes.forEach(node -> node.feed.deliver());
+      if (!world.runTask()) {
+        return;
+      }
+    }
+    throw new AssertionError("stuck: it is busy for ever");
+  }
+
+  private boolean isTrimmed() {
+    return partitions.stream().allMatch(source -> source.start == source.end)
+        && nodes.stream().flatMap(node -> node.disk.stream()).allMatch(s -> s.records.isEmpty());
+  }
+
+  private List<?> lastErrors() {
+    return nodes.stream().map(node -> node.pipeline.tally().state().lastError()).toList();
+  }
+
+  /** A machine, with its disk and the process that now runs on it. */
+  private final class Node {
+    List<MemorySource> disk = new ArrayList<>();
+    World.Life process;
+    MemoryFeed feed;
+    Pipeline pipeline;
+    MemorySource growing;
+
+    /** Kills the process, if there is one, and starts another. */
+    void start() {
+      if (process != null) {
+        process.alive = false;
+      }
+      World.Life life = world.new Life();
+      process = life;
+      growing = null;
+      disk.removeIf(source -> source.records.isEmpty());
+      disk.forEach(source -> source.complete = true);
+      feed = new MemoryFeed(world);
+      feed.assign(disk);
+      feed.assign(partitions.stream().filter(unused -> world.chance(0.7)).toList());
+      DiskBudget budget = new DiskBudget(1L << 30);
+      Plant plant =
+          new Plant(
+              life,
+              new Plant.Encoding(life, 2, 1 << 20),
+              world::nanos,
+              world.random,
+              new MemoryBudget(world.pick(List.of(6_000L, 1L << 20))),
+              budget,
+              scratchDir,
+              new Ledger.Context(world, world::newId, Runnable::run, () -> {}));
+      Lake lake =
+          new Lake(ledger, table, rejected)
+              .wrapped(store -> new FaultyStore((MemoryStore) store, world, life));
+      pipeline = new Pipeline(blueprint, plant, lake, feed, budget.account());
+      var unused = pipeline.start();
+    }
+
+    MemorySource growing() {
+      if (growing == null) {
+        growing = new MemorySource(LocalLog.SOURCE_PREFIX + world.newId());
+        disk.add(growing);
+        feed.assign(List.of(growing));
+      }
+      return growing;
+    }
+
+    void flush() {
+      Set<String> owed = producer.owedBy(feed.ends().keySet());
+      var unused =
+          pipeline
+              .flush(feed.ends(), Trigger.FLUSH)
+              .thenRun(
+                  () -> {
+                    try {
+                      owed.removeAll(audit.landed());
+                      if (!owed.isEmpty()) {
+                        throw new AssertionError("lost: a flush was answered without " + owed);
+                      }
+                    } catch (AssertionError e) {
+                      brokenFlush = e;
+                    }
+                  });
+    }
+  }
+}

@@ -1,0 +1,176 @@
+package dev.baler.pipeline;
+
+import static org.assertj.core.api.Assertions.assertThatCode;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.baler.testing.Mutant;
+import dev.baler.testing.Quiet;
+import java.nio.file.Path;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/**
+ * Use {@code -Dsimulation.seeds=N} for a longer run, and {@code -Dsimulation.first=N} to replay.
+ */
+class SimulationTest {
+  private static final long FIRST_SEED = Long.getLong("simulation.first", 0);
+  private static final long SEEDS = Long.getLong("simulation.seeds", 400);
+
+  /** A broken rule must show within this many seeds. Most show in the first few. */
+  private static final long SEEDS_PER_MUTANT = 3_000;
+
+  @RegisterExtension final Quiet quiet = new Quiet("dev.baler.pipeline");
+
+  @TempDir Path scratch;
+
+  @Test
+  void everyEventLandsOnceThroughAnyFaults() {
+    for (long seed = FIRST_SEED; seed < FIRST_SEED + SEEDS; seed++) {
+      long current = seed;
+      assertThatCode(() -> Simulation.run(current, scratch)).doesNotThrowAnyException();
+    }
+  }
+
+  @ParameterizedTest
+  @MethodSource
+  void failsWithoutTheRule(Mutant rule) throws Exception {
+    var run = rule.load(Simulation.class, scratch).getMethod("run", long.class, Path.class);
+
+    assertThatThrownBy(
+            () -> {
+              for (long seed = 0; seed < SEEDS_PER_MUTANT; seed++) {
+                run.invoke(null, seed, scratch);
+              }
+            })
+        .cause()
+        .isInstanceOf(AssertionError.class)
+        .satisfies(
+            e ->
+                System.out.println(
+                    "DEBUG " + rule + " " + e.getMessage().replaceAll("\\[.*\\]", "")))
+        .hasMessageMatching("(repeated|lost|stuck|retyped)(?s).*");
+  }
+
+  static Stream<Mutant> failsWithoutTheRule() {
+    return Stream.of(
+        new Mutant(
+            "the head changes only by compare-and-swap",
+            "ledger/Shelf",
+            "swap(HEAD, old.version(),",
+            "swap(HEAD, store.read(HEAD).map(Store.Stored::version).orElse(null),"),
+        new Mutant(
+            "a commit needs the tips that its writer remembers",
+            "ledger/Draft",
+            "!tipsUnchanged || united.isEmpty()",
+            "united.isEmpty()"),
+        new Mutant(
+            "a refused commit starts its sources over",
+            "pipeline/Committer",
+            "if (!result.committed()) { shop.startOver(",
+            "if (!result.committed()) { shop.claims().all().forEach(claim -> claim.tip ="
+                + " result.head().sources().get(claim.source).tip()); List.of("),
+        new Mutant(
+            "a commit changes the tips",
+            "ledger/Draft",
+            "changeTips(manifest.expectedTips().keySet(), manifest.id());",
+            ""),
+        new Mutant(
+            "the first type of a column wins",
+            "ledger/Draft",
+            "columns.union(commit.columns());",
+            "columns.union(commit.columns()).or(() -> Optional.of(columns));"),
+        new Mutant(
+            "a reader skips what live manifests hold",
+            "ledger/Ledger",
+            "Positions skipped = inManifests(source, head);",
+            "Positions skipped = new Positions();"),
+        new Mutant(
+            "a reader does not skip dropped files",
+            "ledger/Ledger",
+            "&& !live.dropped().contains(i)",
+            ""),
+        new Mutant(
+            "a manifest lives until the floors have passed it",
+            "ledger/Draft",
+            "span.lastOffset() >= source.floor()",
+            "span.firstOffset() >= source.floor()"),
+        new Mutant(
+            "a missing manifest is never passed over",
+            "ledger/Ledger",
+            "if (live.spans().containsKey(source)) {",
+            "if (live.spans().containsKey(source) && shelf.read(Shelf.key(Shelf.MANIFESTS,"
+                + " live.id()), json -> json).isPresent()) {"),
+        new Mutant(
+            "any writer finishes a pending commit",
+            "ledger/Ledger",
+            "&& shouldFinish(live, round)",
+            "&& live.id().equals(lastCommitted)"),
+        new Mutant(
+            "a file is dropped only behind a blocker",
+            "ledger/Publisher",
+            "if (store.create(staged.key(), table.blocker(file.area(), columns,"
+                + " staged.sizeBytes())))",
+            "if (size.isEmpty())"),
+        new Mutant(
+            "a blocker is not the file", "ledger/Publisher", "== staged.sizeBytes();", "> 0;"),
+        new Mutant(
+            "dropping a file changes the tips",
+            "ledger/Draft",
+            "changeTips(live.spans().keySet(), changeId);",
+            ""),
+        new Mutant(
+            "only a pending manifest is settled",
+            "ledger/Draft",
+            "live.id().equals(manifestId) && live.pending()",
+            "live.id().equals(manifestId)"),
+        new Mutant(
+            "a floor needs a current tip",
+            "ledger/Draft",
+            "|| !hasTip(floor.source(), floor.tip())",
+            ""),
+        new Mutant(
+            "a floor does not pass a pending manifest",
+            "ledger/Draft",
+            "|| firstPendingOffset(floor.source()) < floor.offset()",
+            ""),
+        new Mutant(
+            "a floor does not pass a file under way",
+            "pipeline/Proposals",
+            "shop.bales().marks().forEach(",
+            "shop.bales().marks().limit(0).forEach("),
+        new Mutant(
+            "the log is trimmed only to the recorded floor",
+            "pipeline/Committer",
+            "if (result.retired().contains(floor.source())) {",
+            "if (true) {"),
+        new Mutant(
+            "starting over takes along the other sources of a withdrawn file",
+            "pipeline/Bales",
+            "grew |= holds(bale, claimIds) && claimIds.addAll(bale.claimIds());",
+            ""),
+        new Mutant(
+            "a returning source begins at its retired floor",
+            "ledger/Ledger",
+            ".map(Retired::floor).orElse(opening.firstOffset());",
+            ".map(retired -> opening.firstOffset()).orElse(opening.firstOffset());"),
+        new Mutant(
+            "a returning source skips its retired positions",
+            "ledger/Ledger",
+            "skipped.addAll(retired.above())",
+            "{}"),
+        new Mutant(
+            "a manifest is swept only once its tips have changed",
+            "ledger/Sweeper",
+            "json -> isOvertaken(json, head)",
+            "json -> true"),
+        new Mutant(
+            "idempotency keys are saved before the floor passes them",
+            "ledger/Draft",
+            "if (keys != null) {",
+            "if (false) {"));
+  }
+}
