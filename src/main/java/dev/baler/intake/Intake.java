@@ -1,0 +1,76 @@
+package dev.baler.intake;
+
+import dev.baler.pipeline.Gateway;
+import dev.baler.pipeline.Refusal;
+import dev.baler.settings.Settings;
+import dev.baler.settings.StreamSettings;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.function.Function;
+
+/** Takes requests into a gateway. No method blocks, and every refusal is a {@link Refusal}. */
+public final class Intake implements AutoCloseable {
+  private static final int FILE_THREADS = 2;
+
+  private final Gateway gateway;
+  private final Settings settings;
+  private final ExecutorService fileThreads = Lanes.threads("baler-intake-files", FILE_THREADS);
+  private final Scratch scratch;
+  private final Lanes lanes;
+
+  public Intake(Gateway gateway, Settings settings) {
+    long splittingBytes = gateway.intakeMemoryBytes() / 3;
+    MemoryPool waiting = new MemoryPool(gateway.intakeMemoryBytes() - splittingBytes);
+    this.gateway = gateway;
+    this.settings = settings;
+    this.scratch = new Scratch(waiting, gateway.scratchDir(), gateway.disk(), fileThreads);
+    this.lanes = new Lanes(splittingBytes, Runtime.getRuntime().availableProcessors());
+  }
+
+  /** Refuses a stream that is not configured and may not be made. It makes none itself. */
+  public void checkStream(String name) {
+    if (!StreamSettings.NAME.matcher(name).matches()) {
+      throw new Refusal(
+          Refusal.Kind.BAD_STREAM_NAME,
+          "A stream's name has up to 200 letters, digits, '_', '.' and '-', and starts with a"
+              + " letter or a digit.");
+    }
+    if (!settings.autoCreateStreams() && !settings.streams().containsKey(name)) {
+      throw new Refusal(
+          Refusal.Kind.UNKNOWN_STREAM,
+          "There is no stream '"
+              + name
+              + "'. Add it under baler.streams, or set baler.auto-create-streams: true.");
+    }
+  }
+
+  /** The usual limit for a body. */
+  public SizeLimit requestLimit() {
+    return SizeLimit.ofRequestSize(settings.limits().requestBytes());
+  }
+
+  /** Starts a body, which the caller must close or {@link #submit}. */
+  public Body newBody(long declaredBytes, SizeLimit limit) {
+    if (!gateway.accepting()) {
+      throw new Refusal(
+          Refusal.Kind.SHUTTING_DOWN,
+          "Baler is shutting down, and nothing of this request was stored. Send it again.");
+    }
+    return new Body(scratch, declaredBytes, limit);
+  }
+
+  /** Runs a job on a body that has ended, and closes the body. A small job runs in this call. */
+  @SuppressWarnings("FutureReturnValueIgnored") // the last step joins the inner future
+  public <T> CompletableFuture<T> submit(Body body, Job<T> job) {
+    return lanes
+        .run(room -> job.run(new Workspace(gateway, settings, scratch, body, room)))
+        .whenComplete((started, failure) -> body.close())
+        .thenCompose(Function.identity());
+  }
+
+  @Override
+  public void close() {
+    lanes.close();
+    fileThreads.shutdown();
+  }
+}

@@ -1,0 +1,78 @@
+package dev.baler.intake;
+
+import dev.baler.event.BodySplitter;
+import dev.baler.event.Rejection;
+import dev.baler.event.Verdict;
+import dev.baler.intake.Receipt.BadInput;
+import dev.baler.log.EntryWriter;
+import dev.baler.settings.InputSettings;
+import dev.baler.settings.Limits;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Splits the parts of one request into entries. A part is a whole body, or one Firehose record.
+ *
+ * <p>A part such as an array may prove broken only at its end, when its events are in the entries
+ * already. That is rare, so nothing is held back for it: the entries are thrown away, and a second
+ * pass keeps each broken part whole, as a rejected record.
+ */
+final class Splitting {
+  private final BodySplitter splitter;
+  private final SizeLimit limit;
+  private final Delivery delivery;
+  private final Room room;
+  private final EntrySpool entries;
+  private final long receivedMicros = TimeUnit.MILLISECONDS.toMicros(System.currentTimeMillis());
+  private final Map<Integer, BadInput> brokenParts = new HashMap<>();
+
+  Splitting(InputSettings input, Limits limits, Delivery delivery, Room room, EntrySpool entries) {
+    this.splitter = new BodySplitter(input, limits);
+    this.limit = SizeLimit.ofRequestSize(limits.requestBytes());
+    this.delivery = delivery;
+    this.room = room;
+    this.entries = entries;
+  }
+
+  Receipt split(List<Supplier<Payload>> parts, byte @Nullable [] digest) {
+    Receipt receipt = pass(parts, digest);
+    if (brokenParts.isEmpty()) {
+      return receipt;
+    }
+    entries.close();
+    return pass(parts, digest);
+  }
+
+  private Receipt pass(List<Supplier<Payload>> parts, byte @Nullable [] digest) {
+    var writer = new EntryWriter(receivedMicros, delivery.origin(), digest, entries::add);
+    var tally = new Tally(writer, delivery.onBadInput());
+    long earlierBytes = 0;
+    for (int index = 0; index < parts.size(); index++) {
+      room.requireTimeFor(earlierBytes);
+      Payload part = parts.get(index).get();
+      earlierBytes += part.length();
+      limit.check(earlierBytes);
+      split(index, part, tally);
+    }
+    writer.finish();
+    return tally.receipt();
+  }
+
+  private void split(int index, Payload part, Tally tally) {
+    Rejection damage = part.damage();
+    BadInput known = damage != null ? new BadInput(1, damage) : brokenParts.get(index);
+    if (known != null) {
+      byte[] kept = splitter.keepable(part.bytes(), part.length());
+      tally.rejected(known.rejection(), known.line(), kept, 0, kept.length);
+      return;
+    }
+    Verdict verdict = splitter.split(part.bytes(), part.length(), tally);
+    if (verdict.rejection() != null) {
+      brokenParts.put(index, new BadInput(verdict.line(), verdict.rejection()));
+    }
+  }
+}

@@ -1,0 +1,54 @@
+package dev.baler.intake;
+
+import dev.baler.event.EventSink;
+import dev.baler.event.Rejection;
+import dev.baler.intake.Delivery.OnBadInput;
+import dev.baler.intake.Receipt.BadInput;
+import dev.baler.intake.Receipt.Outcome;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Counts what a request was split into, and passes it on while it may still be stored. */
+final class Tally implements EventSink {
+  private static final int REPORTED_ERRORS = 10;
+
+  private final EventSink next;
+  private final OnBadInput onBadInput;
+  private final List<BadInput> errors = new ArrayList<>();
+  private int accepted;
+  private int rejected;
+  private boolean refused;
+
+  Tally(EventSink next, OnBadInput onBadInput) {
+    this.next = next;
+    this.onBadInput = onBadInput;
+  }
+
+  @Override
+  public void event(byte[] bytes, int offset, int length) {
+    accepted++;
+    if (!refused) {
+      next.event(bytes, offset, length);
+    }
+  }
+
+  @Override
+  public void rejected(Rejection rejection, int line, byte[] bytes, int offset, int length) {
+    rejected++;
+    if (errors.size() < REPORTED_ERRORS) {
+      errors.add(new BadInput(line, rejection));
+    }
+    refused = onBadInput == OnBadInput.STORE_NOTHING;
+    if (!refused) {
+      next.rejected(rejection, line, bytes, offset, length);
+    }
+  }
+
+  Receipt receipt() {
+    if (refused) {
+      return new Receipt(Outcome.REFUSED, 0, rejected, List.copyOf(errors));
+    }
+    Outcome outcome = accepted == 0 && rejected > 0 ? Outcome.ONLY_REJECTS : Outcome.STORED;
+    return new Receipt(outcome, accepted, rejected, List.copyOf(errors));
+  }
+}
