@@ -1,0 +1,44 @@
+package dev.baler.http;
+
+import dev.baler.config.Auth.Grant;
+import io.vertx.ext.web.RoutingContext;
+
+/** Whoever sent a request, by the name of their token, and what they may do. */
+record Caller(String name, Grant streams, boolean admin) {
+  static final Caller ANYBODY = new Caller("anybody", Grant.ALL, true);
+
+  private static final String KEY = Caller.class.getName();
+
+  /** Fails for a request that the gate let in without a token, so such a route stays closed. */
+  static Caller of(RoutingContext context) {
+    Caller caller = context.get(KEY);
+    if (caller == null) {
+      throw new Problem(ErrorCode.UNAUTHORIZED, "This route needs a bearer token.");
+    }
+    return caller;
+  }
+
+  void attachTo(RoutingContext context) {
+    context.put(KEY, this);
+  }
+
+  void requireStream(String stream) {
+    if (!streams.allows(stream)) {
+      throw new Problem(
+          ErrorCode.FORBIDDEN,
+          "This token is not for that stream. Add the stream to baler.auth.tokens."
+              + name
+              + ".streams, or use another token.");
+    }
+  }
+
+  void requireAdmin() {
+    if (!admin) {
+      throw new Problem(
+          ErrorCode.FORBIDDEN,
+          "This token may not flush. Set baler.auth.tokens."
+              + name
+              + ".admin: true, or use another token.");
+    }
+  }
+}

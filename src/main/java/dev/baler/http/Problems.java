@@ -1,0 +1,95 @@
+package dev.baler.http;
+
+import io.micrometer.core.instrument.MeterRegistry;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpServerResponse;
+import io.vertx.ext.web.RoutingContext;
+import jakarta.inject.Singleton;
+import jakarta.ws.rs.NotAllowedException;
+import jakarta.ws.rs.NotFoundException;
+import jakarta.ws.rs.WebApplicationException;
+import jakarta.ws.rs.core.HttpHeaders;
+import jakarta.ws.rs.core.Response;
+import org.jboss.resteasy.reactive.server.ServerExceptionMapper;
+
+/** Answers every failure, of a resource or of the router, with a {@link Problem}, and counts it. */
+@Singleton
+public final class Problems {
+  private final MeterRegistry registry;
+
+  Problems(MeterRegistry registry) {
+    this.registry = registry;
+  }
+
+  @ServerExceptionMapper
+  public Response fromResource(Throwable failure) {
+    return response(Problem.of(failure)).build();
+  }
+
+  @ServerExceptionMapper
+  public Response noSuchRoute(NotFoundException unused) {
+    return response(ofStatus(404)).build();
+  }
+
+  @ServerExceptionMapper
+  public Response noSuchMethod(NotAllowedException unused, RoutingContext context) {
+    return response(ofStatus(405)).header(HttpHeaders.ALLOW, allowed(context)).build();
+  }
+
+  @ServerExceptionMapper
+  public Response unreadable(WebApplicationException failure) {
+    return response(ofStatus(failure.getResponse().getStatus())).build();
+  }
+
+  void fromRouter(RoutingContext context) {
+    int status = context.statusCode();
+    boolean callersFault = status >= 400 && status < 500;
+    Throwable failure = context.failure();
+    send(context, callersFault || failure == null ? ofStatus(status) : Problem.of(failure));
+  }
+
+  void send(RoutingContext context, Problem problem) {
+    count(problem.code().code());
+    HttpServerResponse response = context.response();
+    if (!response.headWritten()) {
+      problem.headers().forEach(response::putHeader);
+      response
+          .setStatusCode(problem.code().status())
+          .putHeader(HttpHeaders.CONTENT_TYPE, Problem.MEDIA_TYPE)
+          .end(Buffer.buffer(Replies.bytes(problem.toJson())));
+    }
+  }
+
+  /** Counts a failed request under a code from a fixed set. */
+  public void count(String code) {
+    registry.counter("baler.requests.failed", "code", code).increment();
+  }
+
+  static Problem ofStatus(int status) {
+    return switch (status) {
+      case 404 ->
+          new Problem(
+              ErrorCode.UNKNOWN_ROUTE,
+              "There is no such route. Events go to POST /v1/streams/{stream}/events, and"
+                  + " /q/openapi describes the rest.");
+      case 405 ->
+          new Problem(
+              ErrorCode.METHOD_NOT_ALLOWED,
+              "This route does not take that method. Events go to POST"
+                  + " /v1/streams/{stream}/events, and /q/openapi describes the rest.");
+      default -> new Problem(ErrorCode.BAD_REQUEST, "The request's URL or headers are malformed.");
+    };
+  }
+
+  /** Of Baler's routes only {@code /v1/streams} and {@code /v1/streams/{stream}} are read. */
+  private static String allowed(RoutingContext context) {
+    return context.normalizedPath().matches("/v1/streams(/[^/]+)?/?") ? "GET, HEAD" : "POST";
+  }
+
+  private Response.ResponseBuilder response(Problem problem) {
+    count(problem.code().code());
+    var response = Replies.of(problem.code().status(), Problem.MEDIA_TYPE, problem.toJson());
+    problem.headers().forEach(response::header);
+    return response;
+  }
+}

@@ -1,0 +1,88 @@
+package dev.baler.http;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.baler.pipeline.StreamState;
+import java.time.Duration;
+import java.util.Map;
+import java.util.TreeMap;
+
+/**
+ * A stream's state as the API shows it. It is spelled out so that a refactoring renames nothing.
+ */
+final class StateJson {
+  private StateJson() {}
+
+  static ObjectNode of(String name, StreamState state) {
+    ObjectNode json = JsonNodeFactory.instance.objectNode().put("name", name);
+    events(json.putObject("events"), state.events());
+    files(json.putObject("files"), state.files());
+    ArrayNode columns = json.putArray("columns");
+    for (StreamState.Column column : state.columns()) {
+      columns
+          .addObject()
+          .put("path", column.path())
+          .put("name", column.name())
+          .put("type", column.type());
+    }
+    values(json.putObject("values"), state.values());
+    json.put("commitFailures", state.commitFailures());
+    counts(json.putObject("storeRequests"), state.storeRequests());
+    StreamState.Failure failure = state.lastError();
+    if (failure == null) {
+      json.putNull("lastError");
+    } else {
+      json.putObject("lastError")
+          .put("message", failure.message())
+          .put("at", failure.at().toString())
+          .put("ongoing", failure.ongoing());
+    }
+    state.warnings().forEach(json.putArray("warnings")::add);
+    return json;
+  }
+
+  static long total(Map<String, Long> counts) {
+    return counts.values().stream().mapToLong(Long::longValue).sum();
+  }
+
+  static double seconds(Duration duration) {
+    return duration.toMillis() / 1000.0;
+  }
+
+  private static void events(ObjectNode json, StreamState.Events events) {
+    json.put("accepted", events.accepted())
+        .put("waiting", events.waiting())
+        .put("written", events.written())
+        .put("rejected", total(events.rejected()));
+    counts(json.putObject("rejectedByReason"), events.rejected());
+    json.put("repeats", events.repeats())
+        .put("forgottenKeys", events.forgottenKeys())
+        .put("oldestWaitingSeconds", seconds(events.oldestWaiting()));
+  }
+
+  private static void files(ObjectNode json, StreamState.Files files) {
+    json.put("count", files.count()).put("bytes", files.bytes());
+    counts(json.putObject("byTrigger"), files.byTrigger());
+    ArrayNode recent = json.putArray("recent");
+    for (StreamState.File file : files.recent()) {
+      recent
+          .addObject()
+          .put("key", file.key())
+          .put("bytes", file.sizeBytes())
+          .put("rows", file.rows())
+          .put("trigger", file.trigger())
+          .put("published", file.published().toString());
+    }
+  }
+
+  private static void values(ObjectNode json, StreamState.Values values) {
+    counts(json.putObject("siblings"), values.siblings());
+    counts(json.putObject("rescued"), values.rescued());
+    json.put("badTimes", values.badTimes());
+  }
+
+  private static void counts(ObjectNode json, Map<String, Long> counts) {
+    new TreeMap<>(counts).forEach(json::put);
+  }
+}

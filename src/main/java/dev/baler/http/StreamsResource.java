@@ -1,0 +1,141 @@
+package dev.baler.http;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.baler.intake.Delivery;
+import dev.baler.intake.Delivery.OnBadInput;
+import dev.baler.intake.Encoding;
+import dev.baler.intake.Intake;
+import dev.baler.intake.Receipt;
+import dev.baler.pipeline.Gateway;
+import dev.baler.pipeline.Stream;
+import io.smallrye.common.annotation.NonBlocking;
+import io.vertx.core.http.HttpServerRequest;
+import io.vertx.ext.web.RoutingContext;
+import jakarta.ws.rs.GET;
+import jakarta.ws.rs.POST;
+import jakarta.ws.rs.Path;
+import jakarta.ws.rs.PathParam;
+import jakarta.ws.rs.core.Response;
+import java.util.List;
+import java.util.Locale;
+import java.util.concurrent.CompletionStage;
+
+/** The routes under {@code /v1/streams}. */
+@Path("/v1/streams")
+@NonBlocking
+public final class StreamsResource {
+  private static final String ORIGIN = "http";
+
+  private final Gateway gateway;
+  private final Intake intake;
+  private final Bodies bodies;
+
+  StreamsResource(Gateway gateway, Intake intake, Bodies bodies) {
+    this.gateway = gateway;
+    this.intake = intake;
+    this.bodies = bodies;
+  }
+
+  @POST
+  @Path("/{stream}/events")
+  public CompletionStage<Response> events(
+      @PathParam("stream") String name, RoutingContext context) {
+    Caller.of(context).requireStream(name);
+    intake.checkStream(name);
+    HttpServerRequest request = context.request();
+    Encoding encoding = Bodies.encoding(request);
+    var delivery =
+        new Delivery(name, ORIGIN, request.getHeader("Idempotency-Key"), onBadInput(context));
+    return bodies
+        .process(
+            request,
+            intake.requestLimit(),
+            workspace -> workspace.store(delivery, workspace.unpackBody(encoding)))
+        .thenApply(StreamsResource::answer);
+  }
+
+  @POST
+  @Path("/{stream}/flush")
+  public CompletionStage<Response> flush(@PathParam("stream") String name, RoutingContext context) {
+    Caller caller = Caller.of(context);
+    caller.requireAdmin();
+    Stream stream = existing(caller, name);
+    return Replies.onEventLoop(stream.flush()).map(done -> describe(stream)).toCompletionStage();
+  }
+
+  @GET
+  @Path("/{stream}")
+  public Response state(@PathParam("stream") String name, RoutingContext context) {
+    return describe(existing(Caller.of(context), name));
+  }
+
+  @GET
+  public Response list(RoutingContext context) {
+    Caller caller = Caller.of(context);
+    ObjectNode body = JsonNodeFactory.instance.objectNode();
+    ArrayNode streams = body.putArray("streams");
+    gateway.streams().stream()
+        .filter(stream -> caller.streams().allows(stream.name()))
+        .forEach(stream -> streams.add(StateJson.of(stream.name(), stream.state())));
+    return Replies.ok(body);
+  }
+
+  private Stream existing(Caller caller, String name) {
+    caller.requireStream(name);
+    return gateway
+        .find(name)
+        .orElseThrow(
+            () ->
+                new Problem(
+                    ErrorCode.UNKNOWN_STREAM,
+                    "There is no stream of that name. GET /v1/streams lists those that exist."));
+  }
+
+  private static Response describe(Stream stream) {
+    return Replies.ok(StateJson.of(stream.name(), stream.state()));
+  }
+
+  private static OnBadInput onBadInput(RoutingContext context) {
+    List<String> strict = context.queryParam("strict");
+    return switch (strict.isEmpty() ? "false" : String.join(",", strict).toLowerCase(Locale.ROOT)) {
+      case "true", "" -> OnBadInput.STORE_NOTHING;
+      case "false" -> OnBadInput.KEEP_AS_REJECTED;
+      default -> throw new Problem(ErrorCode.BAD_REQUEST, "'strict' must be true or false.");
+    };
+  }
+
+  private static Response answer(Receipt receipt) {
+    return switch (receipt.outcome()) {
+      case STORED -> Replies.ok(toJson(receipt));
+      case ONLY_REJECTS ->
+          throw problem(
+              ErrorCode.NO_VALID_EVENTS,
+              "The body gave no event, and is kept as rejected",
+              receipt);
+      case REFUSED ->
+          throw problem(
+              ErrorCode.STRICT_VIOLATION, "The request is strict, so nothing was stored", receipt);
+    };
+  }
+
+  private static Problem problem(ErrorCode code, String consequence, Receipt receipt) {
+    String detail = consequence + ". First error: " + receipt.errors().get(0).rejection().message();
+    return new Problem(code, detail, toJson(receipt));
+  }
+
+  private static ObjectNode toJson(Receipt receipt) {
+    ObjectNode json = JsonNodeFactory.instance.objectNode();
+    json.put("accepted", receipt.accepted()).put("rejected", receipt.rejected());
+    ArrayNode errors = json.putArray("errors");
+    for (Receipt.BadInput error : receipt.errors()) {
+      errors
+          .addObject()
+          .put("line", error.line())
+          .put("reason", error.rejection().reason().code())
+          .put("message", error.rejection().message());
+    }
+    return json;
+  }
+}

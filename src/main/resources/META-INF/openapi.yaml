@@ -1,0 +1,315 @@
+openapi: 3.1.0
+info:
+  title: Baler
+  description: Takes events and writes right-sized Parquet files, each event exactly once.
+  version: "1"
+security:
+  - token: []
+paths:
+  /v1/streams/{stream}/events:
+    post:
+      operationId: postEvents
+      summary: Take events
+      description: Answers 200 only once the events are durable.
+      parameters:
+        - $ref: "#/components/parameters/stream"
+        - name: strict
+          in: query
+          description: Store nothing if any of the body is bad.
+          schema: {type: boolean, default: false}
+        - name: Idempotency-Key
+          in: header
+          description: A repeat of the same key and body within dedupe-window adds nothing.
+          schema: {type: string}
+        - name: Content-Encoding
+          in: header
+          schema: {type: string, enum: [gzip, zstd, identity]}
+      requestBody:
+        description: >-
+          JSON Lines, a JSON array, one object, or objects back to back, whatever the Content-Type
+          says.
+        content:
+          application/x-ndjson:
+            schema: {type: string}
+          application/json:
+            schema:
+              oneOf:
+                - {type: object}
+                - {type: array, items: {type: object}}
+      responses:
+        "200":
+          description: The good events are durable, and so is any bad input, as rejected records.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Receipt"}
+        "400": {$ref: "#/components/responses/BadRequest"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/UnknownStream"}
+        "408": {$ref: "#/components/responses/Timeout"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "415": {$ref: "#/components/responses/UnsupportedEncoding"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+  /v1/streams/{stream}/flush:
+    post:
+      operationId: flush
+      summary: Publish what is waiting
+      description: Needs a token with admin.
+      parameters:
+        - $ref: "#/components/parameters/stream"
+      responses:
+        "200":
+          description: Everything acknowledged before this request is readable.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Stream"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/UnknownStream"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+  /v1/streams/{stream}:
+    get:
+      operationId: getStream
+      summary: Show one stream's state
+      parameters:
+        - $ref: "#/components/parameters/stream"
+      responses:
+        "200":
+          description: The state.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Stream"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/UnknownStream"}
+  /v1/streams:
+    get:
+      operationId: listStreams
+      summary: Show the state of every stream that the token may use
+      responses:
+        "200":
+          description: The states, in order of name.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [streams]
+                properties:
+                  streams: {type: array, items: {$ref: "#/components/schemas/Stream"}}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+  /:
+    post:
+      operationId: firehose
+      summary: The Amazon Data Firehose API
+      description: Call it with an AWS SDK, whose service model gives the shapes of the bodies.
+      security:
+        - signature: []
+      parameters:
+        - name: X-Amz-Target
+          in: header
+          required: true
+          schema:
+            type: string
+            enum:
+              - Firehose_20150804.PutRecord
+              - Firehose_20150804.PutRecordBatch
+              - Firehose_20150804.DescribeDeliveryStream
+              - Firehose_20150804.ListDeliveryStreams
+        - name: amz-sdk-invocation-id
+          in: header
+          description: Serves as the idempotency key.
+          schema: {type: string}
+      requestBody:
+        content:
+          application/x-amz-json-1.1:
+            schema: {type: object}
+      responses:
+        "200":
+          description: The operation's result. Every record of the call is durable.
+          content:
+            application/x-amz-json-1.1:
+              schema: {type: object}
+        default:
+          description: The call was refused whole.
+          content:
+            application/x-amz-json-1.1:
+              schema:
+                type: object
+                required: [__type, message]
+                properties:
+                  __type: {type: string}
+                  message: {type: string}
+components:
+  securitySchemes:
+    token:
+      type: http
+      scheme: bearer
+      description: One of auth.tokens. Not needed while no credential is configured.
+    signature:
+      type: apiKey
+      in: header
+      name: Authorization
+      description: >-
+        AWS Signature Version 4 with one of auth.aws-keys. Ignored while no credential is
+        configured.
+  parameters:
+    stream:
+      name: stream
+      in: path
+      required: true
+      schema: {type: string, pattern: "^[A-Za-z0-9][A-Za-z0-9_.-]{0,199}$"}
+  responses:
+    BadRequest:
+      description: The body gave no event, a strict body had bad input, or the URL is wrong.
+      content:
+        application/problem+json:
+          schema: {$ref: "#/components/schemas/Problem"}
+    Unauthorized:
+      description: The token is missing or unknown.
+      content:
+        application/problem+json:
+          schema: {$ref: "#/components/schemas/Problem"}
+    Forbidden:
+      description: The token lacks the right, or no more streams may be made.
+      content:
+        application/problem+json:
+          schema: {$ref: "#/components/schemas/Problem"}
+    UnknownStream:
+      description: There is no such stream.
+      content:
+        application/problem+json:
+          schema: {$ref: "#/components/schemas/Problem"}
+    Timeout:
+      description: The body stalled.
+      content:
+        application/problem+json:
+          schema: {$ref: "#/components/schemas/Problem"}
+    TooLarge:
+      description: The body is over request-size, or could never fit the disk budget.
+      content:
+        application/problem+json:
+          schema: {$ref: "#/components/schemas/Problem"}
+    UnsupportedEncoding:
+      description: Content-Encoding is neither gzip nor zstd.
+      content:
+        application/problem+json:
+          schema: {$ref: "#/components/schemas/Problem"}
+    Unavailable:
+      description: Baler cannot do this now. Send the same request again.
+      headers:
+        Retry-After:
+          description: Seconds to wait.
+          schema: {type: integer}
+      content:
+        application/problem+json:
+          schema: {$ref: "#/components/schemas/Problem"}
+  schemas:
+    Receipt:
+      type: object
+      required: [accepted, rejected, errors]
+      properties:
+        accepted: {type: integer}
+        rejected: {type: integer}
+        errors: {$ref: "#/components/schemas/Errors"}
+    Errors:
+      type: array
+      description: The first of what was rejected.
+      maxItems: 10
+      items:
+        type: object
+        required: [line, reason, message]
+        properties:
+          line: {type: integer}
+          reason: {type: string}
+          message: {type: string}
+    Problem:
+      type: object
+      required: [title, status, code, detail]
+      properties:
+        title: {type: string}
+        status: {type: integer}
+        code:
+          type: string
+          enum:
+            - bad_request
+            - bad_stream_name
+            - no_valid_events
+            - strict_violation
+            - unauthorized
+            - forbidden
+            - too_many_streams
+            - unknown_stream
+            - unknown_route
+            - method_not_allowed
+            - request_timeout
+            - request_too_large
+            - unsupported_encoding
+            - internal_error
+            - budget_full
+            - log_unwritable
+            - shutting_down
+            - publishing_stalled
+        detail: {type: string, description: The cause and the fix. Its wording may change.}
+        accepted: {type: integer}
+        rejected: {type: integer}
+        errors: {$ref: "#/components/schemas/Errors"}
+    Counts:
+      type: object
+      additionalProperties: {type: integer, format: int64}
+    Stream:
+      type: object
+      description: Counts run from the start of the process.
+      required:
+        [name, events, files, columns, values, commitFailures, storeRequests, lastError, warnings]
+      properties:
+        name: {type: string}
+        events:
+          type: object
+          properties:
+            accepted: {type: integer, format: int64}
+            waiting: {type: integer, format: int64}
+            written: {type: integer, format: int64}
+            rejected: {type: integer, format: int64}
+            rejectedByReason: {$ref: "#/components/schemas/Counts"}
+            repeats: {type: integer, format: int64}
+            forgottenKeys: {type: integer, format: int64}
+            oldestWaitingSeconds: {type: number}
+        files:
+          type: object
+          properties:
+            count: {type: integer, format: int64}
+            bytes: {type: integer, format: int64}
+            byTrigger: {$ref: "#/components/schemas/Counts"}
+            recent:
+              type: array
+              items:
+                type: object
+                properties:
+                  key: {type: string}
+                  bytes: {type: integer, format: int64}
+                  rows: {type: integer, format: int64}
+                  trigger: {type: string}
+                  published: {type: string, format: date-time}
+        columns:
+          type: array
+          items:
+            type: object
+            properties:
+              path: {type: string, description: The field's JSON Pointer.}
+              name: {type: string}
+              type: {type: string}
+        values:
+          type: object
+          properties:
+            siblings: {$ref: "#/components/schemas/Counts"}
+            rescued: {$ref: "#/components/schemas/Counts"}
+            badTimes: {type: integer, format: int64}
+        commitFailures: {type: integer, format: int64}
+        storeRequests: {$ref: "#/components/schemas/Counts"}
+        lastError:
+          type: [object, "null"]
+          properties:
+            message: {type: string}
+            at: {type: string, format: date-time}
+            ongoing: {type: boolean}
+        warnings: {type: array, items: {type: string}}
