@@ -184,7 +184,12 @@ public final class FaultProxy implements AutoCloseable {
   }
 
   public FaultProxy(ObjectServer behind) {
-    upstream = new HttpHost(behind.endpoint().getHost(), behind.endpoint().getPort());
+    this(behind.endpoint());
+  }
+
+  /** Stands before any other server of a test, such as Baler itself. */
+  public FaultProxy(URI behind) {
+    upstream = new HttpHost(behind.getHost(), behind.getPort());
   }
 
   public URI endpoint() {

@@ -1,0 +1,118 @@
+package dev.baler.firehose;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.baler.config.Auth.Grant;
+import dev.baler.event.Rejection;
+import dev.baler.intake.Delivery;
+import dev.baler.intake.Encoding;
+import dev.baler.intake.Intake;
+import dev.baler.intake.Payload;
+import dev.baler.intake.Workspace;
+import dev.baler.pipeline.Stream;
+import java.util.List;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ThreadLocalRandom;
+import org.jspecify.annotations.Nullable;
+
+/** One call from a caller whose signature is good. Each operation gives the body of its reply. */
+final class Call {
+  private static final String ORIGIN = "firehose";
+  private static final String DIRECT_PUT = "DirectPut";
+
+  private final Intake intake;
+  private final Workspace workspace;
+  private final Grant grant;
+  private final Payload body;
+  private final Arguments arguments;
+
+  Call(Intake intake, Workspace workspace, Grant grant, Encoding encoding) {
+    this.intake = intake;
+    this.workspace = workspace;
+    this.grant = grant;
+    this.body = workspace.unpackBody(encoding);
+    Rejection damage = body.damage();
+    if (damage != null) {
+      throw new Fault(Fault.Type.SERIALIZATION, damage.message());
+    }
+    workspace.reserve(body.length() * 3L / 4);
+    this.arguments = Arguments.parse(body.bytes(), body.length());
+  }
+
+  CompletableFuture<ObjectNode> putRecord(@Nullable String invocationId) {
+    return store(List.of(arguments.record()), invocationId)
+        .thenApply(stored -> object().put("RecordId", newId()).put("Encrypted", false));
+  }
+
+  /** Takes a batch whole or not at all, since few producers look at {@code FailedPutCount}. */
+  CompletableFuture<ObjectNode> putRecordBatch(@Nullable String invocationId) {
+    int count = arguments.records().size();
+    ObjectNode reply = object().put("FailedPutCount", 0).put("Encrypted", false);
+    ArrayNode responses = reply.putArray("RequestResponses");
+    String batchId = newId();
+    for (int index = 0; index < count; index++) {
+      responses.addObject().put("RecordId", batchId + "-" + index);
+    }
+    return store(arguments.records(), invocationId).thenApply(stored -> reply);
+  }
+
+  /** A stream that its first record would make is active already, and asking does not make it. */
+  ObjectNode describeDeliveryStream() {
+    String name = permittedStream();
+    ObjectNode reply = object();
+    reply
+        .putObject("DeliveryStreamDescription")
+        .put("DeliveryStreamName", name)
+        .put("DeliveryStreamARN", "arn:aws:firehose:baler:000000000000:deliverystream/" + name)
+        .put("DeliveryStreamStatus", "ACTIVE")
+        .put("DeliveryStreamType", DIRECT_PUT)
+        .put("VersionId", "1")
+        .put("HasMoreDestinations", false)
+        .putArray("Destinations");
+    return reply;
+  }
+
+  ObjectNode listDeliveryStreams(List<Stream> streams) {
+    String type = arguments.streamType();
+    List<String> names =
+        streams.stream()
+            .map(Stream::name)
+            .filter(name -> type == null || type.equals(DIRECT_PUT))
+            .filter(name -> grant.allows(name) && name.compareTo(arguments.startAfter()) > 0)
+            .toList();
+    ObjectNode reply = object().put("HasMoreDeliveryStreams", names.size() > arguments.limit());
+    names.stream().limit(arguments.limit()).forEach(reply.putArray("DeliveryStreamNames")::add);
+    return reply;
+  }
+
+  /** An SDK keeps the invocation id through its retries, so it serves as the idempotency key. */
+  private CompletableFuture<?> store(List<byte[]> records, @Nullable String invocationId) {
+    var delivery =
+        new Delivery(permittedStream(), ORIGIN, invocationId, Delivery.OnBadInput.KEEP_AS_REJECTED);
+    return workspace.store(delivery, body, records);
+  }
+
+  private String permittedStream() {
+    String name = arguments.stream();
+    if (!grant.allows(name)) {
+      throw new Fault(
+          Fault.Type.ACCESS_DENIED,
+          "This key is not for that stream. Add the stream to the key's streams under"
+              + " baler.auth.aws-keys, or use another key.");
+    }
+    intake.checkStream(name);
+    return name;
+  }
+
+  /** Ids only have to differ. This generator, unlike the secure one, never blocks. */
+  private static String newId() {
+    var random = ThreadLocalRandom.current();
+    return new UUID(random.nextLong(), random.nextLong()).toString();
+  }
+
+  private static ObjectNode object() {
+    return JsonNodeFactory.instance.objectNode();
+  }
+}
