@@ -25,6 +25,7 @@ public final class Main {
     String version = Main.class.getPackage().getImplementationVersion();
     CommandLine commandLine =
         new CommandLine(new Root())
+            .addSubcommand(new ServeCommand())
             .addSubcommand(new SendCommand())
             .addSubcommand(new DdlCommand())
             .addSubcommand(new CheckCommand())

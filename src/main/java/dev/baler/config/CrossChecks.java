@@ -2,6 +2,7 @@ package dev.baler.config;
 
 import dev.baler.event.Times;
 import dev.baler.partition.Layout;
+import dev.baler.schema.Declared;
 import dev.baler.settings.Location;
 import dev.baler.settings.Settings;
 import dev.baler.settings.SettingsException;
@@ -27,6 +28,7 @@ final class CrossChecks {
   private static void checkStream(String key, String name, StreamSettings stream) {
     try {
       Times.check(stream.time());
+      Declared.check(stream.columns());
       var unused = Layout.of(name, stream);
     } catch (SettingsException e) {
       throw new SettingsException(key + ": " + e.getMessage(), e);
