@@ -67,7 +67,16 @@ final class Chunk {
               used == null,
               extremes(used, values));
     }
+  }
+
+  /** Sizes are exact only after this. It is apart from drafting since it redoes the whole page. */
+  void compressDictionary(PageWriter writer) {
     dictionaryPage = dictionary == null ? null : dictionary.page(writer);
+  }
+
+  /** The most that {@link #compressDictionary} would add to the size, but for a page's header. */
+  int dictionaryGrowthBytes() {
+    return dictionary == null ? 0 : dictionary.uncompressedGrowthBytes();
   }
 
   /** Returns the dictionary if the page is to use it, with the indexes left in the writer. */
@@ -105,10 +114,11 @@ final class Chunk {
       draft = null;
     }
     sealed = withDraft;
-    if (sealed.plain() && dictionaryPage == null) {
-      dictionary = null;
-    } else if (dictionary != null) {
+    if (dictionary != null) {
       dictionary.seal();
+      if (sealed.plain() && dictionary.size() == 0) {
+        dictionary = null;
+      }
     }
   }
 

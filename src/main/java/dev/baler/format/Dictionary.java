@@ -28,7 +28,7 @@ final class Dictionary {
   private int sealedEntries;
   private int sealedBytes;
   private @Nullable Page page;
-  private int pageEntries;
+  private int pageBytes;
 
   Dictionary(Physical physical) {
     this.physical = physical;
@@ -82,12 +82,17 @@ final class Dictionary {
     sealedBytes = entries.content().size();
   }
 
-  /** Null while there is no entry. Values keep their order, so a count identifies the content. */
+  /** Null while there is no entry. Values keep their order, so a size identifies the content. */
   @Nullable Page page(PageWriter writer) {
-    if (pageEntries != entries.size()) {
-      pageEntries = entries.size();
-      page = pageEntries == 0 ? null : writer.dictionary(entries);
+    if (pageBytes != entries.content().size()) {
+      pageBytes = entries.content().size();
+      page = pageBytes == 0 ? null : writer.dictionary(entries);
     }
     return page;
+  }
+
+  /** The size of the entries that the last {@link #page} lacks. */
+  int uncompressedGrowthBytes() {
+    return Math.max(entries.content().size() - pageBytes, 0);
   }
 }

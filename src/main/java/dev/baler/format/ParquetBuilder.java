@@ -40,10 +40,8 @@ final class ParquetBuilder implements FileBuilder {
   private long flushedRows;
   private long sealedRows;
 
-  /** The size at the last draft, and the most that starting new pages has added since. */
-  private long measuredBytes;
-
-  private long newPagesBytes;
+  /** At least the file's size at the last draft, with room for the next pages once it is sealed. */
+  private long draftedBytes;
 
   /** The unsealed rows up to the last draft, before compression. */
   private long draftedOpenBytes;
@@ -97,32 +95,28 @@ final class ParquetBuilder implements FileBuilder {
       if (sealedRows >= MAX_GROUP_ROWS
           || chunks.stream().mapToLong(Chunk::heapBytes).sum() >= fullGroupBytes) {
         flushGroup();
+      } else {
+        long dictionaryBytes = chunks.stream().mapToLong(Chunk::dictionaryGrowthBytes).sum();
+        draftedBytes = describeFile() + dictionaryBytes + nextPagesBytes();
       }
     }
   }
 
   @Override
   public long boundBytes() {
-    return measuredBytes + newPagesBytes + tree.growthBytes();
+    return draftedBytes + tree.growthBytes();
   }
 
   @Override
   public long measureBytes() {
-    if (!draftIsCurrent) {
-      draftedOpenBytes += tree.growthBytes();
-      tree.draft(pages);
-      draftIsCurrent = true;
-      long groupRows = sealedRows + tree.rowCount();
-      long groupBytes = describeGroup(groupRows);
-      measuredBytes = out.position() + groupBytes + footerBytes(groupRows) + TRAILER_BYTES;
-      newPagesBytes = 0;
-    }
-    return measuredBytes;
+    draft();
+    chunks.forEach(chunk -> chunk.compressDictionary(pages));
+    draftedBytes = describeFile();
+    return draftedBytes;
   }
 
   @Override
   public long finish() throws IOException {
-    seal();
     flushGroup();
     out.write(format.footerStart());
     out.write(ParquetFormat.counts(flushedRows, groupCount));
@@ -141,15 +135,24 @@ final class ParquetBuilder implements FileBuilder {
     }
   }
 
+  private void draft() {
+    if (!draftIsCurrent) {
+      draftedOpenBytes += tree.growthBytes();
+      tree.draft(pages);
+      draftIsCurrent = true;
+    }
+  }
+
   private void seal() {
-    measureBytes();
+    draft();
     sealedRows += tree.rowCount();
     tree.seal();
     draftedOpenBytes = 0;
-    newPagesBytes = (long) chunks.size() * PAGE_OVERHEAD_BYTES;
   }
 
   private void flushGroup() throws IOException {
+    measureBytes();
+    seal();
     if (sealedRows > 0) {
       for (Chunk chunk : chunks) {
         chunk.flush(out);
@@ -163,9 +166,18 @@ final class ParquetBuilder implements FileBuilder {
   }
 
   private void beginGroup() {
-    group.clear();
-    measuredBytes = out.position() + footerBytes(0) + TRAILER_BYTES;
-    newPagesBytes = format.emptyGroupBytes() + (long) chunks.size() * PAGE_OVERHEAD_BYTES;
+    draftedBytes = describeFile() + format.emptyGroupBytes() + nextPagesBytes();
+  }
+
+  private long nextPagesBytes() {
+    return (long) chunks.size() * PAGE_OVERHEAD_BYTES;
+  }
+
+  /** The file's size with the chunks as they stand. */
+  private long describeFile() {
+    long groupRows = sealedRows + tree.rowCount();
+    long pageBytes = describeGroup(groupRows);
+    return out.position() + pageBytes + footerBytes(groupRows) + TRAILER_BYTES;
   }
 
   /** Fills {@link #group} with a RowGroup, unless it has no rows, and returns its pages' size. */

@@ -73,8 +73,33 @@ public final class ByteTable {
     if (entry >= size || starts[entry + 1] - starts[entry] != length) {
       return false;
     }
-    int start = starts[entry];
-    return Arrays.equals(content.array(), start, start + length, bytes, offset, offset + length);
+    return equal(content.array(), starts[entry], bytes, offset, length);
+  }
+
+  /** For strings as short as most keys and values, this is much faster than Arrays.equals. */
+  private static boolean equal(byte[] a, int aOffset, byte[] b, int bOffset, int length) {
+    if (length < Long.BYTES) {
+      return shortWord(a, aOffset, length) == shortWord(b, bOffset, length);
+    }
+    int last = length - Long.BYTES;
+    long difference = Bytes.longAt(a, aOffset + last) ^ Bytes.longAt(b, bOffset + last);
+    for (int at = 0; at < last && difference == 0; at += Long.BYTES) {
+      difference = Bytes.longAt(a, aOffset + at) ^ Bytes.longAt(b, bOffset + at);
+    }
+    return difference == 0;
+  }
+
+  /** Fewer than eight bytes as one number, from reads that may overlap. */
+  private static long shortWord(byte[] bytes, int offset, int length) {
+    if (length >= Integer.BYTES) {
+      long last = Bytes.intAt(bytes, offset + length - Integer.BYTES);
+      return last << Integer.SIZE | Integer.toUnsignedLong(Bytes.intAt(bytes, offset));
+    }
+    return length == 0
+        ? 0
+        : (bytes[offset] & 0xFF) << 16
+            | (bytes[offset + length / 2] & 0xFF) << 8
+            | (bytes[offset + length - 1] & 0xFF);
   }
 
   String string(int entry) {
@@ -120,23 +145,19 @@ public final class ByteTable {
   }
 
   private int hash(byte[] bytes, int offset, int length) {
-    long hash = seed + length;
-    long last = 0;
-    if (length >= Long.BYTES) {
-      int lastWord = offset + length - Long.BYTES;
-      for (int at = offset; at < lastWord; at += Long.BYTES) {
-        hash = mix(hash ^ Bytes.longAt(bytes, at));
-      }
-      last = Bytes.longAt(bytes, lastWord);
-    } else {
-      for (int i = 0; i < length; i++) {
-        last = last << 8 | (bytes[offset + i] & 0xFF);
-      }
+    long hash = seed * (2L * length + 1);
+    if (length < Long.BYTES) {
+      return (int) mix(hash ^ shortWord(bytes, offset, length));
     }
-    return (int) mix(mix(hash) ^ last);
+    int last = offset + length - Long.BYTES;
+    for (int at = offset; at < last; at += Long.BYTES) {
+      hash = mix(hash ^ Bytes.longAt(bytes, at));
+    }
+    return (int) mix(hash ^ Bytes.longAt(bytes, last));
   }
 
   private static long mix(long value) {
-    return Math.multiplyHigh(value, MULTIPLIER) ^ (value * MULTIPLIER);
+    long folded = Math.multiplyHigh(value, MULTIPLIER) ^ (value * MULTIPLIER);
+    return folded ^ (folded >>> Integer.SIZE);
   }
 }

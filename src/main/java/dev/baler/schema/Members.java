@@ -10,11 +10,14 @@ import java.util.Arrays;
 final class Members {
   static final int UNKNOWN = -1;
 
+  /** Past this, what one event made the tables grow to is not kept for the next. */
+  private static final int MAX_KEPT_BYTES = 256 << 10;
+
   private final Utf8 key = new Utf8();
   private final Ints fields = new Ints();
   private final Ints keyTokens = new Ints();
-  private final ByteTable unknownKeys = new ByteTable();
   private final Ints memberOfUnknown = new Ints();
+  private ByteTable unknownKeys = new ByteTable();
 
   /** Never cleared: an entry counts only if the member that it names points back at it. */
   private int[] memberOfField = {};
@@ -53,6 +56,20 @@ final class Members {
   void popTo(int first) {
     fields.truncate(first);
     keyTokens.truncate(first);
+    if (first == 0) {
+      letGo();
+    }
+  }
+
+  /** A stream may lie idle for long after a huge event. */
+  private void letGo() {
+    key.clear();
+    if (unknownKeys.heapBytes() > MAX_KEPT_BYTES) {
+      unknownKeys = new ByteTable();
+      memberOfUnknown.recycle();
+      fields.recycle();
+      keyTokens.recycle();
+    }
   }
 
   /** The key's number among the known ones, or {@link #UNKNOWN}. */

@@ -13,7 +13,7 @@ public final class Placer {
    * Each element of a list costs a cell in every column below it, null or not. Once a row has used
    * this many, its further lists are rescued, so that one event cannot exhaust the heap.
    */
-  private static final long MAX_CELLS_PER_ROW = 1 << 26;
+  private static final long MAX_CELLS_PER_ROW = 1 << 24;
 
   private final Slot root;
   private final Cells cells;
