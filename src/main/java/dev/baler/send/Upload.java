@@ -89,20 +89,24 @@ final class Upload {
     }
   }
 
+  /** The places in a message are the request's, and have to become the file's. */
   private String describe(Batch batch, JsonNode error) {
     Batch.Spot spot = batch.locate(error.path("line").asLong());
     Matcher message = PLACE.matcher(error.path("message").asText());
     return switch (counting) {
-      case LINES -> where(spot.lineInFile()) + ": " + message.replaceFirst(at -> inFile(batch, at));
+      case LINES ->
+          where(spot.lineInFile()) + ": " + message.replaceFirst(at -> inFile(batch, at, spot));
       case ROWS ->
           where(spot.piece().place().line()) + ": " + message.replaceFirst("in its payload");
     };
   }
 
-  private static String inFile(Batch batch, MatchResult place) {
+  private static String inFile(Batch batch, MatchResult place, Batch.Spot valueStart) {
     Batch.Spot spot = batch.locate(Long.parseLong(place.group(1)));
-    long column = spot.columnInFile(Long.parseLong(place.group(2)));
-    return "line " + spot.lineInFile() + ", column " + column;
+    String column = "column " + spot.columnInFile(Long.parseLong(place.group(2)));
+    return spot.lineInFile() == valueStart.lineInFile()
+        ? column
+        : "line " + spot.lineInFile() + ", " + column;
   }
 
   private String where(long line) {

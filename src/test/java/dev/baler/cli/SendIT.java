@@ -110,9 +110,9 @@ class SendIT {
 
   @Test
   void runningOutOfMemoryEndsTheProcess() {
-    client.write("one.json", "{}");
+    client.write("many.json", "{}\n".repeat(1_000_000));
 
-    Result result = send("clicks", "--batch-size", "64M", "one.json");
+    Result result = send("clicks", "--batch-size", "64M", "many.json");
 
     assertThat(result.status()).isEqualTo(3);
     assertThat(result.stderr()).containsPattern("out of memory|OutOfMemoryError").hasLineCount(1);

@@ -332,7 +332,7 @@ class ConfigLoaderTest {
           baler: {streams: {a: {partition-by: [dt]}}} => baler.streams.a: Stream a cannot be partitioned
           baler: {tls: {certificate: pom.xml, key: pom.xml}} => must be a PEM certificate chain
           baler: {tls: {key: pom.xml}} => baler.tls.certificate needs a value
-          baler: {streams: {a: {column-types: {n: integer}}}} => baler.streams.a: 
+          baler: {streams: {a: {column-types: {n: integer}}}} => baler.streams.a:
           baler: {auth: {tokens: {a: {admin: true}}}} => baler.auth.tokens.a.token needs a value
           baler: {auth: {anonymous: true, tokens: {a: {token: b}}}} => would let anybody in
           """)

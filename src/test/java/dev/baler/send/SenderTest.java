@@ -134,13 +134,14 @@ class SenderTest {
 
   @Test
   void reportsBadInputByItsPlaceInTheFile() throws IOException {
-    Path file = file(LINES + "\r\n{\n  \"a\": 1\n}\n  {\"b\" 2}\n{}\n");
+    Path file = file(LINES + "\r\n{\n  \"a\": 1\n}\n  {\"b\" 2}\n{}\n{\n  oops\n}");
 
     Report report = send(file);
 
-    assertThat(gateway.rejects).containsExactly("{\"b\" 2}");
-    assertThat(notes.toString()).startsWith(file + ":205: line 205, column 8: ");
-    assertThat(report.summary()).isEqualTo("202 accepted, 1 rejected");
+    assertThat(gateway.rejects).containsExactly("{\"b\" 2}", "{\n  oops\n}");
+    assertThat(notes.toString()).contains(file + ":207: line 208, column 3: ");
+    assertThat(notes.toString()).startsWith(file + ":205: column 8: ");
+    assertThat(report.summary()).isEqualTo("202 accepted, 2 rejected");
     assertThat(report.succeeded()).isTrue();
   }
 
@@ -152,7 +153,7 @@ class SenderTest {
 
     assertThat(gateway.events).containsExactly("{\"a\":1}", "{\"c\":3}");
     assertThat(gateway.rejects).containsExactly("[\n{\"b\":NaN}\n]", "7");
-    assertThat(notes.toString()).contains(file + ":3: ", "line 3, column 6", file + ":4: ");
+    assertThat(notes.toString()).contains(file + ":3: ", "column 6", file + ":4: ");
   }
 
   @Test
