@@ -8,9 +8,22 @@ import dev.baler.pipeline.Refusal;
  * @param remedy a sentence for whoever sends more
  */
 public record SizeLimit(int bytes, String remedy) {
-  /** The limit that the {@code request-size} setting makes. */
+  /** A body is held in one array, and the heap must have room for the rest of Baler beside it. */
+  private static final int MOST_HEAP_PERCENT = 30;
+
+  /** The limit that the {@code request-size} setting makes, as far as the heap allows. */
   public static SizeLimit ofRequestSize(int bytes) {
-    return new SizeLimit(bytes, "Send smaller requests, or raise baler.limits.request-size.");
+    return ofRequestSize(bytes, Runtime.getRuntime().maxMemory());
+  }
+
+  static SizeLimit ofRequestSize(int bytes, long heapBytes) {
+    long mostBytes = heapBytes / 100 * MOST_HEAP_PERCENT;
+    return bytes <= mostBytes
+        ? new SizeLimit(bytes, "Send smaller requests, or raise baler.limits.request-size.")
+        : new SizeLimit(
+            (int) mostBytes,
+            "That is below request-size, but all that Baler's heap has room for. Send smaller"
+                + " requests, or raise -Xmx in JAVA_OPTS.");
   }
 
   /** Throws a {@link Refusal} for a size past the limit. */
