@@ -4,13 +4,15 @@ import dev.baler.log.Contents;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 
-/** A simulated source: a Kafka partition, or one run of a local log. Trimming really deletes. */
+/** A simulated source: a Kafka partition, or one run of a local log. Trimming deletes, unless
+ * it is somebody else's topic. */
 final class MemorySource {
   final String id;
   final NavigableMap<Long, Contents> records = new TreeMap<>();
   long start;
   long end;
   boolean complete;
+  boolean keepsRecords;
 
   MemorySource(String id) {
     this.id = id;
@@ -21,7 +23,9 @@ final class MemorySource {
   }
 
   void trim(long floor) {
-    records.headMap(floor).clear();
+    if (!keepsRecords) {
+      records.headMap(floor).clear();
+    }
     start = Math.max(start, Math.min(floor, end));
   }
 

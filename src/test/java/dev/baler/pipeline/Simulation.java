@@ -54,6 +54,7 @@ public final class Simulation {
     this.rejected = new MemoryStore(world);
     this.audit = new Audit(List.of(table, rejected));
     this.producer = new Producer(world);
+    partitions.forEach(partition -> partition.keepsRecords = world.chance(0.7));
     this.longRun = world.chance(0.5);
     var settings =
         ConfigLoader.settings(
