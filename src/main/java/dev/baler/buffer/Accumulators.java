@@ -6,10 +6,10 @@ import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.function.IntPredicate;
 
 /** All the waiting rows of one stream, by folder. For the stream's own thread. */
@@ -17,11 +17,18 @@ public final class Accumulators {
   /** Spilling less than this would free hardly more than it takes to remember where it went. */
   private static final int MIN_SPILL_BYTES = 1024;
 
+  /** Many chunks can double within one fetch, so the budget is asked after this much growth. */
+  private static final int REPORT_BYTES = 256 << 10;
+
   private final MemoryBudget memory;
   private final Spill spill;
   private final Map<String, Accumulator> table = new HashMap<>();
   private final Map<String, Accumulator> rejected = new HashMap<>();
-  private final Set<Accumulator> all = new LinkedHashSet<>();
+  private final Set<Accumulator> all =
+      new TreeSet<>(
+          Comparator.comparingLong(Accumulator::oldestReadNanos)
+              .thenComparing(Accumulator::area)
+              .thenComparing(Accumulator::folder));
   private long eventCount;
   private long heapBytes;
   private long reportedBytes;
@@ -38,17 +45,21 @@ public final class Accumulators {
     if (accumulator == null) {
       accumulator = new Accumulator(area, folder);
       folders(area).put(folder, accumulator);
+      accumulator.add(row);
       all.add(accumulator);
     } else {
       count(accumulator, -1);
+      accumulator.add(row);
     }
-    accumulator.add(row);
     count(accumulator, 1);
+    if (heapBytes - reportedBytes > REPORT_BYTES) {
+      spillIfNeeded();
+    }
     return accumulator;
   }
 
-  /** Those that have rows, in the order in which they were opened. */
-  public Collection<Accumulator> all() {
+  /** Those that have rows, by when their oldest was read. */
+  public Collection<Accumulator> oldestFirst() {
     return Collections.unmodifiableSet(all);
   }
 
@@ -105,12 +116,13 @@ public final class Accumulators {
   }
 
   private void change(Accumulator accumulator, Runnable change) {
+    all.remove(accumulator);
     count(accumulator, -1);
     change.run();
     if (accumulator.rowCount() > 0) {
+      all.add(accumulator);
       count(accumulator, 1);
     } else {
-      all.remove(accumulator);
       folders(accumulator.area()).remove(accumulator.folder());
     }
     report();

@@ -28,6 +28,10 @@ record Bale(
     return positions.keySet();
   }
 
+  long oldestReadNanos() {
+    return marks.values().stream().mapToLong(Mark::readNanos).min().orElseThrow();
+  }
+
   /** Its rows for the table. */
   long eventCount() {
     return area == Area.TABLE ? encoded.rowCount() : 0;

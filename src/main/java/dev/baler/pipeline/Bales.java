@@ -1,5 +1,6 @@
 package dev.baler.pipeline;
 
+import com.google.common.collect.TreeMultiset;
 import dev.baler.buffer.Mark;
 import dev.baler.store.Store;
 import java.util.ArrayList;
@@ -7,6 +8,7 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.stream.Stream;
 
@@ -18,11 +20,13 @@ final class Bales {
   private final Map<String, Bale> encoded = new LinkedHashMap<>();
   private final List<Staged> staged = new ArrayList<>();
   private List<Staged> committing = List.of();
+  private final TreeMultiset<Long> readNanos = TreeMultiset.create();
   private long eventCount;
 
   void add(Bale bale) {
     encoded.put(bale.key(), bale);
     eventCount += bale.eventCount();
+    readNanos.add(bale.oldestReadNanos());
   }
 
   /** Whether a file still has to be staged. It does not once it has been withdrawn. */
@@ -54,7 +58,7 @@ final class Bales {
   List<Staged> endCommit() {
     List<Staged> ended = committing;
     committing = List.of();
-    ended.forEach(file -> eventCount -= file.bale().eventCount());
+    bales(ended).forEach(this::uncount);
     return ended;
   }
 
@@ -72,9 +76,7 @@ final class Bales {
         grew |= holds(bale, claimIds) && claimIds.addAll(bale.claimIds());
       }
     }
-    all.stream()
-        .filter(bale -> holds(bale, claimIds))
-        .forEach(bale -> eventCount -= bale.eventCount());
+    all.stream().filter(bale -> holds(bale, claimIds)).forEach(this::uncount);
     List<Staged> garbage = staged.stream().filter(file -> holds(file.bale(), claimIds)).toList();
     encoded.values().removeIf(bale -> holds(bale, claimIds));
     staged.removeIf(file -> holds(file.bale(), claimIds));
@@ -95,6 +97,16 @@ final class Bales {
     return Stream.of(encoded.values().stream(), bales(staged), bales(committing))
         .flatMap(bales -> bales)
         .flatMap(bale -> bale.marks().entrySet().stream());
+  }
+
+  /** When the oldest row in any of them was read. */
+  OptionalLong oldestReadNanos() {
+    return readNanos.stream().mapToLong(Long::longValue).findFirst();
+  }
+
+  private void uncount(Bale bale) {
+    eventCount -= bale.eventCount();
+    readNanos.remove(bale.oldestReadNanos());
   }
 
   private static Stream<Bale> bales(List<Staged> files) {

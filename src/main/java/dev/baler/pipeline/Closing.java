@@ -4,7 +4,6 @@ import dev.baler.buffer.Accumulator;
 import dev.baler.buffer.Accumulators;
 import dev.baler.settings.FileSettings;
 import java.util.EnumMap;
-import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Set;
@@ -12,7 +11,10 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** Decides which accumulators are due to become files, and why. */
+/**
+ * Decides which accumulator is due to become a file, and why. Every reason but being full applies
+ * to the oldest first, so no decision has to look at all of them.
+ */
 final class Closing {
   private final Accumulators accumulators;
   private final Sizing sizing;
@@ -24,8 +26,7 @@ final class Closing {
   /** For each trigger that has fired, the rows read at or before this time must go. */
   private final Map<Trigger, Long> cuts = new EnumMap<>(Trigger.class);
 
-  private final Set<Accumulator> evicted = new HashSet<>();
-  private final Set<Accumulator> due = new LinkedHashSet<>();
+  private final Set<Accumulator> full = new LinkedHashSet<>();
   private long lastReadNanos;
 
   Closing(Blueprint blueprint, Accumulators accumulators, Sizing sizing, LongSupplier nanos) {
@@ -47,35 +48,29 @@ final class Closing {
   /** Makes every row that has been read so far due. */
   void cut(Trigger trigger) {
     cuts.put(trigger, lastReadNanos);
-    reviewAll();
-  }
-
-  void reviewAll() {
-    evicted.removeIf(accumulator -> accumulator.rowCount() == 0);
-    accumulators.all().forEach(this::review);
   }
 
   /** Looks again at an accumulator that has changed. */
   void review(Accumulator accumulator) {
-    if (isDue(accumulator)) {
-      due.add(accumulator);
+    if (isFull(accumulator)) {
+      full.add(accumulator);
     }
   }
 
-  /** Makes the oldest accumulators due while there are too many. */
-  void limitPartitions() {
-    int excess = accumulators.all().size() - openPartitions;
-    if (excess > 0) {
-      accumulators.all().stream().limit(excess).filter(evicted::add).forEach(this::review);
-    }
-  }
-
-  /** The accumulator to encode next, which stays so until it is no longer due. */
+  /** The accumulator to encode next, if any is due. */
   @Nullable Accumulator next() {
-    for (var waiting = due.iterator(); waiting.hasNext(); waiting.remove()) {
-      Accumulator accumulator = waiting.next();
-      if (isDue(accumulator)) {
-        return accumulator;
+    for (Accumulator oldest : accumulators.oldestFirst()) {
+      if (!oldest.isBeingEncoded()) {
+        if (urgency(oldest) != null) {
+          return oldest;
+        }
+        break;
+      }
+    }
+    for (var candidates = full.iterator(); candidates.hasNext(); candidates.remove()) {
+      Accumulator candidate = candidates.next();
+      if (isFull(candidate)) {
+        return candidate;
       }
     }
     return null;
@@ -92,7 +87,7 @@ final class Closing {
         return cut.getKey();
       }
     }
-    return evicted.contains(accumulator) ? Trigger.PARTITIONS : null;
+    return isOneTooMany(accumulator) ? Trigger.PARTITIONS : null;
   }
 
   /** Whether rows of this number and size are likely to fill one of the accumulator's files. */
@@ -100,15 +95,16 @@ final class Closing {
     return rowCount >= maxRecords || rowBytes >= sizing.thresholdBytes(accumulator);
   }
 
-  /** Notes that a file has been made of the accumulator. */
-  void relieved(Accumulator accumulator) {
-    evicted.remove(accumulator);
-  }
-
-  private boolean isDue(Accumulator accumulator) {
+  private boolean isFull(Accumulator accumulator) {
     return accumulator.rowCount() > 0
         && !accumulator.isBeingEncoded()
-        && (fills(accumulator, accumulator.rowCount(), accumulator.rowBytes())
-            || urgency(accumulator) != null);
+        && fills(accumulator, accumulator.rowCount(), accumulator.rowBytes());
+  }
+
+  /** Whether it is among the oldest, which are past the limit on open partitions. */
+  private boolean isOneTooMany(Accumulator accumulator) {
+    int excess = accumulators.oldestFirst().size() - openPartitions;
+    return excess > 0
+        && accumulators.oldestFirst().stream().limit(excess).anyMatch(accumulator::equals);
   }
 }

@@ -24,6 +24,9 @@ final class Committer {
   /** How often floors are raised when no file and no flush asks for it. */
   private static final long IDLE_FLOOR_NANOS = Duration.ofSeconds(2).toNanos();
 
+  /** GCS takes about one write a second to one object. */
+  private static final long PACE_NANOS = Duration.ofSeconds(1).toNanos();
+
   private final Workshop shop;
   private final Ledger ledger;
   private final Feed feed;
@@ -42,7 +45,7 @@ final class Committer {
 
   private boolean running;
   private boolean unsettled;
-  private long lookAtNanos;
+  private long lastRoundNanos;
   private long floorsAtNanos = Long.MAX_VALUE;
 
   Committer(Workshop shop, Ledger ledger, Feed feed, SeenKeys seenKeys, Consumer<Head> onHead) {
@@ -73,6 +76,11 @@ final class Committer {
     return round == null && !unsettled && floorsAtNanos > 0;
   }
 
+  /** Whether the last round was so recent that the next had better gather more files first. */
+  boolean hasJustRun() {
+    return shop.plant().nanos().getAsLong() < lastRoundNanos + PACE_NANOS;
+  }
+
   void advance() {
     if (running || !shop.trouble().mayTry(Step.COMMITTING)) {
       return;
@@ -90,7 +98,8 @@ final class Committer {
   private @Nullable Round propose() {
     long now = shop.plant().nanos().getAsLong();
     boolean opens = shop.claims().hasUnclaimed() && shop.trouble().mayTry(Step.READING);
-    boolean needed = opens || unsettled || now >= lookAtNanos || !shop.bales().staged().isEmpty();
+    boolean looks = head == null || now >= lastRoundNanos + LOOK_NANOS;
+    boolean needed = opens || looks || unsettled || !shop.bales().staged().isEmpty();
     if (!needed && now < floorsAtNanos) {
       return null;
     }
@@ -132,7 +141,7 @@ final class Committer {
     running = false;
     head = result.head();
     unsettled = result.unsettled();
-    lookAtNanos = shop.plant().nanos().getAsLong() + LOOK_NANOS;
+    lastRoundNanos = shop.plant().nanos().getAsLong();
     shop.trouble().succeeded(Step.COMMITTING);
 
     if (done != null && done.commit() != null) {

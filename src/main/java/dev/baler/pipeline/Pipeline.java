@@ -97,13 +97,14 @@ final class Pipeline {
   private void onTick() {
     tickQueued.set(false);
     shop.accumulators().spillIfNeeded();
-    closing.reviewAll();
+
     if (head != null && !stopped) {
       sweeps.advance();
     }
-    LongStream waiting = shop.accumulators().all().stream().mapToLong(Accumulator::oldestReadNanos);
-    LongStream baled = shop.bales().marks().mapToLong(mark -> mark.getValue().readNanos());
-    shop.tally().oldestRead(LongStream.concat(waiting, baled).min());
+    LongStream waiting =
+        shop.accumulators().oldestFirst().stream().limit(1).mapToLong(Accumulator::oldestReadNanos);
+    shop.tally()
+        .oldestRead(LongStream.concat(waiting, shop.bales().oldestReadNanos().stream()).min());
   }
 
   private void advance() {
@@ -114,7 +115,9 @@ final class Pipeline {
     openValve();
     press.advance();
     stager.advance();
-    committer.advance();
+    if (!(press.hasMoreComing() && committer.hasJustRun())) {
+      committer.advance();
+    }
     if (!press.isBehind() && !shop.accumulators().isFull() && !shop.trouble().isStoreFailing()) {
       reader.requestMore();
     }
@@ -128,7 +131,7 @@ final class Pipeline {
    * backlog that is wider than the budgets would never end.
    */
   private void openValve() {
-    if (!shop.accumulators().all().isEmpty()
+    if (!shop.accumulators().oldestFirst().isEmpty()
         && press.isIdle()
         && shop.bales().isEmpty()
         && committer.isIdle()

@@ -92,6 +92,13 @@ final class Press {
     return encoding.isEmpty() && closing.next() == null;
   }
 
+  /**
+   * Whether more files will be staged in a moment, and could share a commit with those that are.
+   */
+  boolean hasMoreComing() {
+    return closing.next() != null && !shop.trouble().isStoreFailing();
+  }
+
   /** Whether more rows would only have to queue for an encoder. */
   boolean isBehind() {
     return closing.next() != null || encoding.stream().anyMatch(this::hasAnotherFileWaiting);
@@ -173,7 +180,7 @@ final class Press {
       sizing.fellShort(accumulator, taken.rowBytes(), encoded.sizeBytes());
     } else {
       sizing.kept(accumulator, taken.rowBytes(), encoded.sizeBytes());
-      closing.relieved(accumulator);
+
       shop.accumulators().remove(accumulator, taken);
       String folder = accumulator.folder();
       stager.add(

@@ -98,7 +98,7 @@ final class Reader implements MultiSubscriber<Feed.Fetched>, Feed.Listener {
       return; // It was fetched before its source was started over.
     }
     sorter.sort(claim, fetched, closing.stamp()).forEach(closing::review);
-    closing.limitPartitions();
+
     shop.accumulators().spillIfNeeded();
     shop.trouble().succeeded(Step.READING);
     if (fetched.last()) {

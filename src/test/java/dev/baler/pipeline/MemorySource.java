@@ -4,8 +4,10 @@ import dev.baler.log.Contents;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 
-/** A simulated source: a Kafka partition, or one run of a local log. Trimming deletes, unless
- * it is somebody else's topic. */
+/**
+ * A simulated source: a Kafka partition, or one run of a local log. Trimming deletes, unless it is
+ * somebody else's topic.
+ */
 final class MemorySource {
   final String id;
   final NavigableMap<Long, Contents> records = new TreeMap<>();

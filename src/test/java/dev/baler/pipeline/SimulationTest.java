@@ -123,7 +123,10 @@ class SimulationTest {
             "|| !hasTip(floor.source(), floor.tip())",
             ""),
         new Mutant(
-            "a source with a pending manifest is not retired", "ledger/Draft", "&& firstPendingOffset(source) == Long.MAX_VALUE", ""),
+            "a source with a pending manifest is not retired",
+            "ledger/Draft",
+            "&& firstPendingOffset(source) == Long.MAX_VALUE",
+            ""),
         new Mutant(
             "a floor does not pass a file under way",
             "pipeline/Proposals",

@@ -105,7 +105,9 @@ final class World implements InstantSource {
     }
     if (depth < MAX_DEPTH && fault(0.15)) {
       depth++;
-      for (int steps = chance(0.25) ? 50 + random.nextInt(350) : 8; steps > 0 && faultiness > 0; steps--) {
+      for (int steps = chance(0.25) ? 50 + random.nextInt(350) : 8;
+          steps > 0 && faultiness > 0;
+          steps--) {
         step.run();
       }
       depth--;
