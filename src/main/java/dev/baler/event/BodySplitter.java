@@ -13,6 +13,8 @@ import java.util.Arrays;
  * itself, so that a stream's rejected events can be sent to it again.
  */
 public final class BodySplitter {
+  private static final int PIECE_BYTES = 4 << 20;
+
   private final SplitRules rules;
 
   public BodySplitter(InputSettings input, Limits limits) {
@@ -41,15 +43,41 @@ public final class BodySplitter {
       return length == body.length ? body : Arrays.copyOf(body, length);
     }
     ByteArrayOutputStream kept = new ByteArrayOutputStream();
+    salvage(body, length, Integer.MAX_VALUE, kept::write);
+    return kept.toByteArray();
+  }
+
+  /** Takes part of an array, which is only valid during the call. */
+  public interface Pieces {
+    void accept(byte[] bytes, int offset, int length);
+  }
+
+  /** Gives what is {@link #keepable}, in one piece or more, with no second copy of it all. */
+  public void keep(byte[] body, int length, Pieces out) {
+    if (rules.dropsFields()) {
+      salvage(body, length, PIECE_BYTES, out);
+    } else {
+      out.accept(body, 0, length);
+    }
+  }
+
+  private void salvage(byte[] body, int length, int pieceBytes, Pieces out) {
+    ByteArrayOutputStream piece = new ByteArrayOutputStream();
     split(
         body,
         length,
         new EventSink() {
           @Override
           public void event(byte[] bytes, int offset, int size) {
-            if (size > 0) {
-              kept.write(bytes, offset, size);
-              kept.write('\n');
+            if (piece.size() > 0 && size > pieceBytes - piece.size()) {
+              out.accept(piece.toByteArray(), 0, piece.size());
+              piece.reset();
+            }
+            if (size > pieceBytes) {
+              out.accept(bytes, offset, size);
+            } else if (size > 0) {
+              piece.write(bytes, offset, size);
+              piece.write('\n');
             }
           }
 
@@ -58,6 +86,6 @@ public final class BodySplitter {
             event(bytes, offset, size);
           }
         });
-    return kept.toByteArray();
+    out.accept(piece.toByteArray(), 0, piece.size());
   }
 }

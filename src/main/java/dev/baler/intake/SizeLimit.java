@@ -26,6 +26,14 @@ public record SizeLimit(int bytes, String remedy) {
                 + " requests, or raise -Xmx in JAVA_OPTS.");
   }
 
+  /** The limit for UTF-16, which must fit the heap together with its longest form in UTF-8. */
+  static SizeLimit ofUtf16() {
+    long mostBytes = Runtime.getRuntime().maxMemory() / 100 * MOST_HEAP_PERCENT * 2 / 5;
+    return new SizeLimit(
+        (int) Math.min(Integer.MAX_VALUE, mostBytes),
+        "Baler's heap has room for no more in UTF-16. Send UTF-8, or smaller requests.");
+  }
+
   /** Throws a {@link Refusal} for a size past the limit. */
   public void check(long sizeBytes) {
     if (sizeBytes > bytes) {

@@ -1,5 +1,6 @@
 package dev.baler.intake;
 
+import com.google.common.primitives.Shorts;
 import dev.baler.event.BodySplitter;
 import dev.baler.event.Rejection;
 import dev.baler.event.Verdict;
@@ -56,6 +57,9 @@ final class Splitting {
       Payload part = parts.get(index).get();
       earlierBytes += part.length();
       limit.check(earlierBytes);
+      if (isUtf16(part)) {
+        makeRoomForUtf8(part);
+      }
       split(index, part, tally);
     }
     writer.finish();
@@ -66,13 +70,27 @@ final class Splitting {
     Rejection damage = part.damage();
     BadInput known = damage != null ? new BadInput(1, damage) : brokenParts.get(index);
     if (known != null) {
-      byte[] kept = splitter.keepable(part.bytes(), part.length());
-      tally.rejected(known.rejection(), known.line(), kept, 0, kept.length);
+      splitter.keep(
+          part.bytes(),
+          part.length(),
+          (bytes, offset, length) ->
+              tally.rejected(known.rejection(), known.line(), bytes, offset, length));
       return;
     }
     Verdict verdict = splitter.split(part.bytes(), part.length(), tally);
     if (verdict.rejection() != null) {
       brokenParts.put(index, new BadInput(verdict.line(), verdict.rejection()));
     }
+  }
+
+  /** The splitter makes a copy in UTF-8, which may be half as long again. */
+  private void makeRoomForUtf8(Payload utf16) {
+    SizeLimit.ofUtf16().check(utf16.length());
+    room.require(utf16.length() * 3L / 2);
+  }
+
+  private static boolean isUtf16(Payload part) {
+    int mark = part.length() < 2 ? 0 : Shorts.fromByteArray(part.bytes()) & 0xFFFF;
+    return mark == 0xFEFF || mark == 0xFFFE;
   }
 }

@@ -3,6 +3,7 @@ package dev.baler.http;
 import static dev.baler.intake.Compressed.gzip;
 import static dev.baler.intake.Compressed.repeat;
 import static dev.baler.intake.Compressed.zstd;
+import static java.nio.charset.StandardCharsets.UTF_16;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -32,7 +33,8 @@ class HostileBodiesIT {
 
   @AutoClose
   private static final Baler baler =
-      Baler.with("baler: {}").jvm("-Xmx256m", "-Dquarkus.http.read-timeout=5s");
+      Baler.with("baler: {streams: {private: {drop-fields: [secret]}}}")
+          .jvm("-Xmx256m", "-Dquarkus.http.read-timeout=5s");
 
   @BeforeAll
   static void start() {
@@ -77,6 +79,30 @@ class HostileBodiesIT {
     String rejected = Duck.table(baler.lake().resolve("_rejected/broken"));
     assertThat(Duck.number("select sum(octet_length(payload)) from " + rejected))
         .isEqualTo(body.length);
+  }
+
+  @Test
+  void theLargestBrokenBodyIsKeptWithoutItsDroppedFields() {
+    String kept = "{\"text\":\"" + "x".repeat(MIB - 100) + "\"}";
+    String sent = kept.replace("}", ",\"secret\":1},");
+
+    assertThat(baler.post("private", "[" + sent.repeat(64)).statusCode()).isEqualTo(400);
+
+    baler.flush("private");
+    String rejected = Duck.table(baler.lake().resolve("_rejected/private"));
+    assertThat(Duck.number("select sum(octet_length(payload)) from " + rejected))
+        .isEqualTo(64L * (kept + "\n").length());
+  }
+
+  @Test
+  void utf16ThatCouldNotBeConvertedInTheHeapIsRefused() {
+    String line = "{\"text\":\"" + "漢".repeat(MIB / 2 - 100) + "\"}\n";
+    HttpResponse<String> answer = baler.post("wide", line.repeat(64).getBytes(UTF_16));
+
+    assertThat(answer.statusCode()).isEqualTo(413);
+    assertThat(answer.body()).contains("Send UTF-8");
+    assertThat(baler.post("wide", line.repeat(28).getBytes(UTF_16)).body())
+        .contains("\"accepted\":28");
   }
 
   /** Together they send three times the heap, and a few send the most that one may. */
