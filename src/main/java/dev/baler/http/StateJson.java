@@ -29,6 +29,15 @@ final class StateJson {
     values(json.putObject("values"), state.values());
     json.put("commitFailures", state.commitFailures());
     counts(json.putObject("storeRequests"), state.storeRequests());
+    StreamState.Kafka kafka = state.kafka();
+    if (kafka != null) {
+      json.putObject("kafka")
+          .put("lag", kafka.lag())
+          .put("lost", kafka.lost())
+          .put("tombstones", kafka.tombstones())
+          .put("partitions", kafka.partitions())
+          .put("instances", kafka.instances());
+    }
     StreamState.Failure failure = state.lastError();
     if (failure == null) {
       json.putNull("lastError");

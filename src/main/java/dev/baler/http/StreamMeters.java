@@ -56,6 +56,7 @@ final class StreamMeters {
     registerCounters();
     registerGauges();
     registerFileSizes();
+    registerKafka();
     // An alert on a counter's increase misses the first step unless the counter starts at zero.
     register(
         REJECTED, Arrays.stream(Rejection.Reason.values()).map(Rejection.Reason::code).toList());
@@ -95,6 +96,24 @@ final class StreamMeters {
         "baler.oldest.waiting.seconds",
         "The age of the oldest waiting event",
         s -> StateJson.seconds(s.events().oldestWaiting()));
+  }
+
+  /** They stay at zero for a stream that has no topics. */
+  private void registerKafka() {
+    gauge(
+        "baler.kafka.lag",
+        "Offsets not yet published, by any instance",
+        kafka(StreamState.Kafka::lag));
+    counter(
+        "baler.kafka.records.lost",
+        "Offsets deleted before they were published",
+        kafka(StreamState.Kafka::lost));
+    counter(
+        "baler.kafka.tombstones", "Records without a value", kafka(StreamState.Kafka::tombstones));
+  }
+
+  private static ToDoubleFunction<StreamState> kafka(ToDoubleFunction<StreamState.Kafka> value) {
+    return state -> state.kafka() == null ? 0 : value.applyAsDouble(state.kafka());
   }
 
   private void registerFileSizes() {

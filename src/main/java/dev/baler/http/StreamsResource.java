@@ -20,6 +20,7 @@ import jakarta.ws.rs.PathParam;
 import jakarta.ws.rs.core.Response;
 import java.util.List;
 import java.util.Locale;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 
 /** The routes under {@code /v1/streams}. */
@@ -61,40 +62,53 @@ public final class StreamsResource {
   public CompletionStage<Response> flush(@PathParam("stream") String name, RoutingContext context) {
     Caller caller = Caller.of(context);
     caller.requireAdmin();
-    Stream stream = existing(caller, name);
-    return Replies.onEventLoop(stream.flush()).map(done -> describe(stream)).toCompletionStage();
+    return reply(
+        existing(caller, name)
+            .thenCompose(stream -> stream.flush().thenCompose(done -> describe(stream))));
   }
 
   @GET
   @Path("/{stream}")
-  public Response state(@PathParam("stream") String name, RoutingContext context) {
-    return describe(existing(Caller.of(context), name));
+  public CompletionStage<Response> state(@PathParam("stream") String name, RoutingContext context) {
+    return reply(existing(Caller.of(context), name).thenCompose(StreamsResource::describe));
   }
 
   @GET
-  public Response list(RoutingContext context) {
+  public CompletionStage<Response> list(RoutingContext context) {
     Caller caller = Caller.of(context);
-    ObjectNode body = JsonNodeFactory.instance.objectNode();
-    ArrayNode streams = body.putArray("streams");
-    gateway.streams().stream()
-        .filter(stream -> caller.streams().allows(stream.name()))
-        .forEach(stream -> streams.add(StateJson.of(stream.name(), stream.state())));
-    return Replies.ok(body);
+    List<CompletableFuture<ObjectNode>> states =
+        gateway.streams().stream()
+            .filter(stream -> caller.streams().allows(stream.name()))
+            .map(StreamsResource::describe)
+            .toList();
+    return reply(
+        CompletableFuture.allOf(states.toArray(CompletableFuture<?>[]::new))
+            .thenApply(
+                done -> {
+                  ObjectNode body = JsonNodeFactory.instance.objectNode();
+                  ArrayNode streams = body.putArray("streams");
+                  states.forEach(state -> streams.add(state.join()));
+                  return body;
+                }));
   }
 
-  private Stream existing(Caller caller, String name) {
+  private CompletableFuture<Stream> existing(Caller caller, String name) {
     caller.requireStream(name);
-    return gateway
-        .find(name)
-        .orElseThrow(
-            () ->
-                new Problem(
-                    ErrorCode.UNKNOWN_STREAM,
-                    "There is no stream of that name. GET /v1/streams lists those that exist."));
+    return gateway.lookUp(name).thenApply(found -> found.orElseThrow(StreamsResource::unknown));
   }
 
-  private static Response describe(Stream stream) {
-    return Replies.ok(StateJson.of(stream.name(), stream.state()));
+  private static Problem unknown() {
+    return new Problem(
+        ErrorCode.UNKNOWN_STREAM,
+        "There is no stream of that name. GET /v1/streams lists those that exist.");
+  }
+
+  private static CompletableFuture<ObjectNode> describe(Stream stream) {
+    return stream.clusterState().thenApply(state -> StateJson.of(stream.name(), state));
+  }
+
+  private static CompletionStage<Response> reply(CompletableFuture<ObjectNode> body) {
+    return Replies.onEventLoop(body).map(Replies::ok).toCompletionStage();
   }
 
   private static OnBadInput onBadInput(RoutingContext context) {

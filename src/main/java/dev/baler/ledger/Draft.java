@@ -9,9 +9,12 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,8 +44,35 @@ final class Draft {
   }
 
   /** Gives a source that the head lacks its first floor. */
-  void adopt(String source, long floor, boolean local) {
-    sources.putIfAbsent(source, new Source(floor, 0, changeId, local, now));
+  void adopt(String source, long floor, boolean local, NavigableMap<Long, String> splittings) {
+    sources.putIfAbsent(source, new Source(floor, 0, changeId, local, now, splittings));
+  }
+
+  /**
+   * Puts a way of splitting a source's records in force, from the first offset of which nothing is
+   * published. That changes the tip, so no writer can commit what it split in the old way.
+   *
+   * @param retiredBelow no position at or above it is recorded outside the head
+   */
+  void split(String name, String splitting, LongSupplier retiredBelow) {
+    Source source = Objects.requireNonNull(sources.get(name));
+    Map.Entry<Long, String> latest = source.splittings().lastEntry();
+    if (latest != null && latest.getValue().equals(splitting)) {
+      return;
+    }
+    long from = Math.max(source.floor(), retiredBelow.getAsLong());
+    for (Live live : manifests) {
+      Span span = live.spans().get(name);
+      from = span == null ? from : Math.max(from, span.lastOffset() + 1);
+    }
+    NavigableMap<Long, String> splittings = new TreeMap<>(source.splittings().headMap(from, false));
+    splittings.put(splittings.isEmpty() ? source.floor() : from, splitting);
+    long inForceFrom = Objects.requireNonNull(splittings.floorKey(source.floor()));
+    splittings.headMap(inForceFrom, false).clear();
+    sources.put(
+        name,
+        new Source(
+            source.floor(), source.floorMicros(), changeId, source.local(), now, splittings));
   }
 
   /**
@@ -72,7 +102,9 @@ final class Draft {
     if (floor.offset() > source.floor()) {
       long micros = Math.max(source.floorMicros(), floor.micros());
       sources.put(
-          floor.source(), new Source(floor.offset(), micros, source.tip(), source.local(), now));
+          floor.source(),
+          new Source(
+              floor.offset(), micros, source.tip(), source.local(), now, source.splittings()));
       Round.Keys keys = floor.keys();
       if (keys != null) {
         keyFiles.add(new KeyFile(keys.id(), floor.source(), keys.expiresMicros()));
@@ -113,7 +145,8 @@ final class Draft {
   /** The head as it stands, less what is no longer needed; the base itself if nothing changed. */
   Head head() {
     List<Live> live = manifests.stream().filter(this::isNeeded).toList();
-    Head whole = new Head(base.id(), base.number(), layout, columns, sources, live, keyFiles);
+    Head whole =
+        new Head(base.id(), base.number(), layout, columns, sources, live, keyFiles, base.notes());
     List<KeyFile> unexpired =
         keyFiles.stream()
             .filter(file -> file.expiresMicros() >= whole.keyHorizonMicros(file.source()))
@@ -122,7 +155,14 @@ final class Draft {
       return base;
     }
     return new Head(
-        base.id(), base.number() + 1, layout, columns, new TreeMap<>(sources), live, unexpired);
+        base.id(),
+        base.number() + 1,
+        layout,
+        columns,
+        new TreeMap<>(sources),
+        live,
+        unexpired,
+        base.notes());
   }
 
   private boolean isNeeded(Live live) {

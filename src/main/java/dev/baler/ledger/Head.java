@@ -5,7 +5,9 @@ import java.time.Instant;
 import java.util.List;
 import java.util.LongSummaryStatistics;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Set;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param number raised by every swap, so that no two heads are alike
  * @param layout how the table's folders are named; null until its first file
  * @param manifests those that some floor has not passed yet, in the order of their commits
+ * @param notes what all writers must agree on for good, such as where Kafka was first read from
  */
 public record Head(
     String id,
@@ -23,7 +26,8 @@ public record Head(
     Columns columns,
     Map<String, Source> sources,
     List<Live> manifests,
-    List<KeyFile> keyFiles) {
+    List<KeyFile> keyFiles,
+    Map<String, String> notes) {
 
   /**
    * How far one source has been published.
@@ -32,10 +36,18 @@ public record Head(
    * @param floorMicros when the entry at the floor was received, by the log's own clock
    * @param tip the id of the last change to the source's published positions
    * @param local whether it is one run of a local log, and so may be gone with its disk
+   * @param splittings how its records split into items, from each offset on; empty if they are
+   *     stored already split
    */
-  public record Source(long floor, long floorMicros, String tip, boolean local, Instant changed) {
+  public record Source(
+      long floor,
+      long floorMicros,
+      String tip,
+      boolean local,
+      Instant changed,
+      NavigableMap<Long, String> splittings) {
     Source withTip(String newTip, Instant now) {
-      return new Source(floor, floorMicros, newTip, local, now);
+      return new Source(floor, floorMicros, newTip, local, now, splittings);
     }
   }
 
@@ -64,7 +76,14 @@ public record Head(
   public record KeyFile(String id, String source, long expiresMicros) {}
 
   static Head empty(String id) {
-    return new Head(id, 0, null, Columns.EMPTY, Map.of(), List.of(), List.of());
+    return new Head(id, 0, null, Columns.EMPTY, Map.of(), List.of(), List.of(), Map.of());
+  }
+
+  /** The next head, with those of these notes that this one lacks. */
+  Head withNotes(Map<String, String> added) {
+    Map<String, String> all = new TreeMap<>(added);
+    all.putAll(notes);
+    return new Head(id, number + 1, layout, columns, sources, manifests, keyFiles, all);
   }
 
   /** Whether the source's published positions have not changed since it had this tip. */

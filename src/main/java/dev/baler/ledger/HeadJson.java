@@ -31,6 +31,8 @@ final class HeadJson {
           .put("source", file.source())
           .put("expiresMicros", file.expiresMicros());
     }
+    ObjectNode notes = json.putObject("notes");
+    head.notes().forEach(notes::put);
     return json.set("columns", head.columns().toJson());
   }
 
@@ -42,7 +44,8 @@ final class HeadJson {
         Columns.fromJson(json.required("columns")),
         Json.map(json, "sources", HeadJson::source),
         Json.list(json, "manifests", HeadJson::live),
-        Json.list(json, "keys", HeadJson::keyFile));
+        Json.list(json, "keys", HeadJson::keyFile),
+        Json.texts(json, "notes"));
   }
 
   private static void write(Source source, ObjectNode json) {
@@ -51,6 +54,7 @@ final class HeadJson {
         .put("tip", source.tip())
         .put("local", source.local())
         .put("changed", source.changed().toString());
+    Json.putSplittings(json, source.splittings());
   }
 
   private static Source source(JsonNode json) throws IOException {
@@ -59,7 +63,8 @@ final class HeadJson {
         Json.number(json, "floorMicros"),
         Json.text(json, "tip"),
         Json.flag(json, "local"),
-        Instant.parse(Json.text(json, "changed")));
+        Instant.parse(Json.text(json, "changed")),
+        Json.splittings(json));
   }
 
   private static void write(Live live, ObjectNode json) {

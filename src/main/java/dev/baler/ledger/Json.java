@@ -13,6 +13,7 @@ import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.zip.GZIPInputStream;
@@ -109,6 +110,26 @@ final class Json {
       map.put(member.getKey(), reader.read(member.getValue()));
     }
     return map;
+  }
+
+  static Map<String, String> texts(JsonNode json, String field) throws IOException {
+    Map<String, String> texts = new TreeMap<>();
+    JsonNode object = field(json, field, JsonNode::isObject);
+    for (Map.Entry<String, JsonNode> member : object.properties()) {
+      texts.put(member.getKey(), text(object, member.getKey()));
+    }
+    return texts;
+  }
+
+  static void putSplittings(ObjectNode json, Map<Long, String> splittings) {
+    ObjectNode byOffset = json.putObject("splittings");
+    splittings.forEach((offset, splitting) -> byOffset.put(offset.toString(), splitting));
+  }
+
+  static NavigableMap<Long, String> splittings(JsonNode json) throws IOException {
+    NavigableMap<Long, String> splittings = new TreeMap<>();
+    texts(json, "splittings").forEach((offset, text) -> splittings.put(Long.valueOf(offset), text));
+    return splittings;
   }
 
   private static JsonNode field(JsonNode json, String field, Predicate<JsonNode> fits)

@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
@@ -165,11 +166,7 @@ public final class Ledger {
       draft.commit(commit, table.layout());
     }
     for (Round.Opening opening : round.opening()) {
-      if (!head.sources().containsKey(opening.source())) {
-        long floor =
-            shelf.readRetired(opening.source()).map(Retired::floor).orElse(opening.firstOffset());
-        draft.adopt(opening.source(), floor, opening.local());
-      }
+      open(opening, head, draft);
     }
     head.sources()
         .forEach(
@@ -182,11 +179,30 @@ public final class Ledger {
     return draft.head();
   }
 
+  private void open(Round.Opening opening, Head head, Draft draft) {
+    String source = opening.source();
+    if (!head.sources().containsKey(source)) {
+      Retired known =
+          shelf
+              .readRetired(source)
+              .orElseGet(
+                  () -> new Retired(opening.firstOffset(), new Positions(), new TreeMap<>()));
+      draft.adopt(source, known.floor(), opening.local(), known.splittings());
+    }
+    if (opening.splitting() != null) {
+      draft.split(
+          source,
+          opening.splitting(),
+          () -> shelf.readRetired(source).map(Retired::end).orElse(0L));
+    }
+  }
+
   private void retire(String source, Draft draft) {
     Head head = draft.head();
     Head.Source leaving = head.sources().get(source);
     if (leaving != null && draft.canRetire(source)) {
-      Retired retired = new Retired(leaving.floor(), inManifests(source, head));
+      Retired retired =
+          new Retired(leaving.floor(), inManifests(source, head), leaving.splittings());
       shelf.write(source, context.ids().get(), retired);
       draft.retire(source);
     }

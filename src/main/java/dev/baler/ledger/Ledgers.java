@@ -11,10 +11,14 @@ public final class Ledgers {
 
   /** A stream's published columns, or empty if its table has no file yet. */
   public static Optional<Columns> columnsOf(Stores stores, Settings settings, String stream) {
-    return new Shelf(Lake.open(stores, settings, stream).ledger())
-        .readHead()
-        .map(Shelf.Versioned::head)
+    return headOf(stores, settings, stream)
         .filter(head -> head.layout() != null)
         .map(Head::columns);
+  }
+
+  public static Optional<Head> headOf(Stores stores, Settings settings, String stream) {
+    return new Shelf(Lake.open(stores, settings, stream).ledger())
+        .readHead()
+        .map(Shelf.Versioned::head);
   }
 }

@@ -20,8 +20,17 @@ public record Round(
   /** A round that only looks at the head, and finishes what is pending. */
   public static final Round LOOK = new Round(List.of(), null, List.of(), Set.of());
 
-  /** A source, and its first floor should the ledger know nothing of it. */
-  public record Opening(String source, long firstOffset, boolean local) {}
+  /**
+   * A source, and its first floor should the ledger know nothing of it.
+   *
+   * @param splitting how the writer would split its records; null if they are stored split
+   */
+  public record Opening(
+      String source, long firstOffset, boolean local, @Nullable String splitting) {
+    public Opening(String source, long firstOffset, boolean local) {
+      this(source, firstOffset, local, null);
+    }
+  }
 
   /** A manifest, and the columns that its files were encoded with. */
   public record Commit(Manifest manifest, Columns columns) {}

@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.baler.ledger.Json.Packing;
 import dev.baler.store.Store;
 import dev.baler.store.StoreException;
+import java.util.NavigableMap;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -21,7 +22,12 @@ final class Shelf {
   record Versioned(Head head, @Nullable String version) {}
 
   /** What was published of a source when it left the head. */
-  record Retired(long floor, Positions above) {}
+  record Retired(long floor, Positions above, NavigableMap<Long, String> splittings) {
+    /** The offset after its last published position. */
+    long end() {
+      return above.isEmpty() ? floor : Math.max(floor, above.lastOffset() + 1);
+    }
+  }
 
   private final Store store;
 
@@ -71,6 +77,7 @@ final class Shelf {
    */
   void write(String source, String changeId, Retired retired) {
     ObjectNode json = Json.object().put("floor", retired.floor());
+    Json.putSplittings(json, retired.splittings());
     create(key(RETIRED + source, changeId), json.put("positions", retired.above().toBytes()));
   }
 
@@ -84,11 +91,14 @@ final class Shelf {
                     json ->
                         new Retired(
                             Json.number(json, "floor"),
-                            Positions.fromBytes(Json.bytes(json, "positions")))))
+                            Positions.fromBytes(Json.bytes(json, "positions")),
+                            Json.splittings(json))))
         .reduce(
             (one, other) -> {
+              Retired further = one.end() >= other.end() ? one : other;
               one.above().addAll(other.above());
-              return new Retired(Math.max(one.floor(), other.floor()), one.above());
+              return new Retired(
+                  Math.max(one.floor(), other.floor()), one.above(), further.splittings());
             });
   }
 

@@ -89,7 +89,7 @@ public final class Entry implements Contents {
   }
 
   /** The size of its items once they are inflated. */
-  int itemsLength() {
+  public int itemsLength() {
     return stored.getInt(ITEMS_LENGTH_AT);
   }
 

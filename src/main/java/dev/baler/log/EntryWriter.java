@@ -47,6 +47,13 @@ public final class EntryWriter implements EventSink {
     this.out = out;
   }
 
+  /** The most that an entry can take, with events of up to {@code eventBytes}. */
+  public static int largestEntryBytes(int eventBytes) {
+    int itemBytes = Math.max(PAYLOAD_BYTES, eventBytes);
+    // LZ4 adds a 255th to what it cannot shrink. The rest is for the header and a reject's message.
+    return itemBytes + itemBytes / 128 + (64 << 10);
+  }
+
   @Override
   public void event(byte[] bytes, int offset, int length) {
     int itemBytes = 2 * Integer.BYTES + length;

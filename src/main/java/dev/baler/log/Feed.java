@@ -1,9 +1,12 @@
 package dev.baler.log;
 
 import io.smallrye.mutiny.Multi;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** A log as its stream's pipeline reads it. Any thread may call any method. */
 public interface Feed {
@@ -25,6 +28,14 @@ public interface Feed {
   /** How many events are durable but not fetched yet, as far as that is known. */
   long unreadEvents();
 
+  /**
+   * Names the way in which this process would split a source's records into items, for the ledger
+   * to record. Null if they are stored already split.
+   */
+  default @Nullable String splitting(String source) {
+    return null;
+  }
+
   /** Told which sources this process should read. Must not block. */
   interface Listener {
     /** Gives, oldest source first, the offset to begin at if the ledger has no floor for it. */
@@ -40,8 +51,13 @@ public interface Feed {
    * Where one reading of a source begins.
    *
    * @param reading tells this reading from all the others
+   * @param splittings the {@link #splitting} in force from each offset
    */
-  record Cursor(String source, long offset, int reading) {}
+  record Cursor(String source, long offset, int reading, NavigableMap<Long, String> splittings) {
+    public Cursor(String source, long offset, int reading) {
+      this(source, offset, reading, Collections.emptyNavigableMap());
+    }
+  }
 
   /**
    * The next stretch of a source.
@@ -49,7 +65,11 @@ public interface Feed {
    * @param nextOffset where the stretch after it begins
    * @param last whether the source will never have more
    */
-  record Fetched(Cursor cursor, List<Logged> records, long nextOffset, boolean last) {}
+  record Fetched(Cursor cursor, List<Logged> records, long nextOffset, boolean last) {
+    public long eventCount() {
+      return records.stream().mapToLong(record -> record.contents().eventCount()).sum();
+    }
+  }
 
   record Logged(long offset, Contents contents) {}
 }

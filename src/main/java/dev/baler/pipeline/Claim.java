@@ -4,6 +4,7 @@ import dev.baler.buffer.Mark;
 import dev.baler.ledger.Head;
 import dev.baler.ledger.Positions;
 import dev.baler.log.Feed;
+import java.util.NavigableMap;
 
 /**
  * One reading of one source, from its floor on. It holds only while the source's tip is the one
@@ -16,6 +17,8 @@ final class Claim {
 
   /** What was published above the floor when this reading began. */
   final Positions published;
+
+  final NavigableMap<Long, String> splittings;
 
   String tip;
 
@@ -32,13 +35,14 @@ final class Claim {
     this.source = source;
     this.local = state.local();
     this.published = published;
+    this.splittings = state.splittings();
     this.tip = state.tip();
     this.nextOffset = state.floor();
     this.lastReceivedMicros = state.floorMicros();
   }
 
   Feed.Cursor cursor() {
-    return new Feed.Cursor(source, nextOffset, id);
+    return new Feed.Cursor(source, nextOffset, id, splittings);
   }
 
   /** Where the floor may stand if none of this claim's rows is waiting. */

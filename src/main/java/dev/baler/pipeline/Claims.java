@@ -3,6 +3,7 @@ package dev.baler.pipeline;
 import dev.baler.ledger.Head;
 import dev.baler.ledger.Positions;
 import dev.baler.ledger.Round;
+import dev.baler.log.Feed;
 import dev.baler.log.LocalLog;
 import java.util.Collection;
 import java.util.HashMap;
@@ -24,6 +25,7 @@ final class Claims {
 
   void assign(Map<String, Long> sources) {
     firstOffsets.putAll(sources);
+    retired.removeAll(sources.keySet());
   }
 
   /** Stops wanting a source. Its claim must have been dropped. */
@@ -45,6 +47,11 @@ final class Claims {
     return retired.contains(source);
   }
 
+  /** Whether it is a shared log's, and is for some other process to read. */
+  boolean isElsewhere(String source) {
+    return !source.startsWith(LocalLog.SOURCE_PREFIX) && !firstOffsets.containsKey(source);
+  }
+
   Set<String> assigned() {
     return Set.copyOf(firstOffsets.keySet());
   }
@@ -53,7 +60,7 @@ final class Claims {
     return bySource.size() < firstOffsets.size();
   }
 
-  List<Round.Opening> unclaimed() {
+  List<Round.Opening> unclaimed(Feed feed) {
     return firstOffsets.entrySet().stream()
         .filter(source -> !bySource.containsKey(source.getKey()))
         .map(
@@ -61,7 +68,8 @@ final class Claims {
                 new Round.Opening(
                     source.getKey(),
                     source.getValue(),
-                    source.getKey().startsWith(LocalLog.SOURCE_PREFIX)))
+                    source.getKey().startsWith(LocalLog.SOURCE_PREFIX),
+                    feed.splitting(source.getKey())))
         .toList();
   }
 

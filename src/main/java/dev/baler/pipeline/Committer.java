@@ -109,7 +109,7 @@ final class Committer {
     if (!needed && floors.isEmpty()) {
       return null;
     }
-    List<Round.Opening> opening = opens ? shop.claims().unclaimed() : List.of();
+    List<Round.Opening> opening = opens ? shop.claims().unclaimed(feed) : List.of();
     return new Round(opening, commit, floors, shop.claims().assigned());
   }
 

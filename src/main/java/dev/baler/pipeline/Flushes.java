@@ -86,7 +86,7 @@ final class Flushes {
 
   /** A shutdown also waits for local sources to leave the head, since nobody will come back. */
   private boolean isDone(String name, Flush flush, @Nullable Head head) {
-    if (shop.claims().isRetired(name)) {
+    if (shop.claims().isRetired(name) || shop.claims().isElsewhere(name)) {
       return true;
     }
     Head.Source source = head == null ? null : head.sources().get(name);

@@ -32,18 +32,23 @@ public final class Gateway {
   /** How long a start waits for the store's word on the settings before it goes on without. */
   private static final Duration FIRST_CONTACT = Duration.ofSeconds(5);
 
+  /** The same for the broker's word. One that is down says so sooner. */
+  private static final Duration FIRST_BROKER_CONTACT = Duration.ofSeconds(15);
+
   private static final Duration TICK = Duration.ofMillis(100);
 
   private final Settings settings;
   private final DataDir dataDir;
+  private final Broker broker;
   private final Stores stores;
   private final Machine machine;
   private final Map<String, Stream> streams = new ConcurrentSkipListMap<>();
   private final List<Consumer<Stream>> listeners = new ArrayList<>();
   private volatile boolean accepting = true;
 
-  private Gateway(Settings settings, DataDir dataDir) {
+  private Gateway(Settings settings, DataDir dataDir, Broker broker) {
     this.settings = settings;
+    this.broker = broker;
     this.dataDir = dataDir;
     this.stores = new Stores(settings.store());
     this.machine = new Machine(settings, dataDir, stores);
@@ -58,7 +63,12 @@ public final class Gateway {
    * @throws StartException if the data directory, a log or a ledger cannot be used
    */
   public static Gateway open(Settings settings) {
-    Gateway gateway = new Gateway(settings, DataDir.open(settings.dataDir()));
+    return open(settings, Broker.NONE);
+  }
+
+  /** The same, with streams that also read, or write to, the broker's logs. */
+  public static Gateway open(Settings settings, Broker broker) {
+    Gateway gateway = new Gateway(settings, DataDir.open(settings.dataDir()), broker);
     try {
       gateway.start();
       return gateway;
@@ -88,6 +98,28 @@ public final class Gateway {
     return stream != null ? stream : create(name);
   }
 
+  /**
+   * Opens a stream that the broker has a log for, even if streams are not made on first use.
+   *
+   * @throws Refusal if there may be no such stream
+   */
+  public void adopt(String name) {
+    if (!streams.containsKey(name)) {
+      create(name);
+    }
+  }
+
+  public Broker broker() {
+    return broker;
+  }
+
+  /** Like {@link #find}, but also finds a stream that another instance has only just made. */
+  public CompletableFuture<Optional<Stream>> lookUp(String name) {
+    return streams.containsKey(name)
+        ? CompletableFuture.completedFuture(find(name))
+        : broker.discover().thenApply(done -> find(name));
+  }
+
   public Optional<Stream> find(String name) {
     return Optional.ofNullable(streams.get(name));
   }
@@ -105,7 +137,8 @@ public final class Gateway {
 
   /** Lets time pass. Call it about ten times a second; it never blocks. */
   public void tick() {
-    streams.values().forEach(stream -> stream.pipeline().tick());
+    broker.tick();
+    streams.values().forEach(Stream::tick);
   }
 
   public boolean accepting() {
@@ -129,6 +162,10 @@ public final class Gateway {
       tick();
       await(drained, Math.min(deadline, System.nanoTime() + TICK.toNanos()));
     }
+    await(
+        CompletableFuture.allOf(
+            streams().stream().map(Stream::leave).toArray(CompletableFuture<?>[]::new)),
+        deadline);
     halt();
     return streams.values().stream().noneMatch(Stream::hasBacklog);
   }
@@ -154,6 +191,7 @@ public final class Gateway {
 
   private static boolean needsSomebody(Throwable failure) {
     return failure instanceof SettingsException
+        || failure instanceof StartException
         || failure instanceof LedgerException
         || (failure instanceof StoreException e && e.fault() == StoreException.Fault.MISCONFIGURED);
   }
@@ -173,9 +211,13 @@ public final class Gateway {
     Plant plant = machine.plant();
     requireSound(CompletableFuture.runAsync(plant.ledger().proveStore(), plant.io()), deadline)
         .ifPresent(failure -> LOG.warnf("Events will wait in the log: %s", failure.getMessage()));
-    List<CompletableFuture<Void>> contacts =
-        streams.values().stream().map(stream -> stream.pipeline().start()).toList();
-    contacts.forEach(contact -> requireSound(contact, deadline));
+    long brokerDeadline = System.nanoTime() + FIRST_BROKER_CONTACT.toNanos();
+    // First, so that a start which the broker refuses has published nothing.
+    List<CompletableFuture<Void>> links = streams.values().stream().map(Stream::connect).toList();
+    links.forEach(contact -> requireSound(contact, brokerDeadline));
+    long waitedNanos = System.nanoTime() - (brokerDeadline - FIRST_BROKER_CONTACT.toNanos());
+    List<CompletableFuture<Void>> contacts = streams.values().stream().map(Stream::start).toList();
+    contacts.forEach(contact -> requireSound(contact, deadline + waitedNanos));
   }
 
   private synchronized Stream create(String name) {
@@ -190,7 +232,7 @@ public final class Gateway {
     requireRoomFor(name);
     Stream created = build(name);
     listeners.forEach(listener -> listener.accept(created));
-    var unused = created.pipeline().start();
+    var unused = CompletableFuture.allOf(created.connect(), created.start());
     streams.put(name, created);
     return created;
   }
@@ -199,7 +241,7 @@ public final class Gateway {
     Lake lake = Lake.open(stores, settings, name);
     Blueprint blueprint =
         new Blueprint(name, settings.stream(name), settings.limits(), lake.ledger().location());
-    return new Stream(blueprint, machine.plant(), lake, dataDir.logOf(name));
+    return new Stream(blueprint, machine.plant(), lake, dataDir.logOf(name), broker);
   }
 
   private static void requireValid(String name) {
@@ -255,6 +297,7 @@ public final class Gateway {
 
   private void halt() {
     streams.values().forEach(stream -> stream.pipeline().stop());
+    broker.close();
     machine.close();
     stores.close();
     dataDir.close();

@@ -9,6 +9,8 @@ import dev.baler.ledger.Ledger;
 import dev.baler.log.Feed;
 import dev.baler.pipeline.Trouble.Step;
 import dev.baler.schema.Shape;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -28,6 +30,7 @@ final class Pipeline {
   private final Flushes flushes;
   private final Sweeps sweeps;
   private final AtomicBoolean tickQueued = new AtomicBoolean();
+  private final List<CompletableFuture<Void>> awaitingRest = new ArrayList<>();
   private @Nullable Head head;
   private volatile boolean stopped;
 
@@ -90,6 +93,13 @@ final class Pipeline {
     return done;
   }
 
+  /** Completes once no file is under way, or the store is failing. What waits goes on waiting. */
+  CompletableFuture<Void> rest() {
+    CompletableFuture<Void> done = new CompletableFuture<>();
+    shop.loop().execute(() -> awaitingRest.add(done));
+    return done;
+  }
+
   Tally tally() {
     return shop.tally();
   }
@@ -123,6 +133,14 @@ final class Pipeline {
     }
     report();
     flushes.answer(head);
+    if (!awaitingRest.isEmpty() && (isResting() || shop.trouble().isStoreFailing())) {
+      awaitingRest.forEach(done -> done.complete(null));
+      awaitingRest.clear();
+    }
+  }
+
+  private boolean isResting() {
+    return press.isIdle() && shop.bales().isEmpty() && committer.isIdle();
   }
 
   /**
@@ -132,9 +150,7 @@ final class Pipeline {
    */
   private void openValve() {
     if (!shop.accumulators().oldestFirst().isEmpty()
-        && press.isIdle()
-        && shop.bales().isEmpty()
-        && committer.isIdle()
+        && isResting()
         && (isOutOfMemory() || (reader.isCaughtUp(feed) && shop.disk().shouldFree()))) {
       closing.cut(Trigger.DISK);
     }

@@ -49,8 +49,7 @@ final class Reader implements MultiSubscriber<Feed.Fetched>, Feed.Listener {
 
   @Override
   public void onItem(Feed.Fetched fetched) {
-    shop.tally()
-        .fetched(fetched.records().stream().mapToLong(r -> r.contents().eventCount()).sum());
+    shop.tally().fetched(fetched.eventCount());
     shop.loop().execute(() -> take(fetched));
   }
 
@@ -101,6 +100,9 @@ final class Reader implements MultiSubscriber<Feed.Fetched>, Feed.Listener {
 
     shop.accumulators().spillIfNeeded();
     shop.trouble().succeeded(Step.READING);
+    if (fetched.last() && !claim.local && shop.accumulators().marks().containsKey(claim.id)) {
+      closing.cut(Trigger.FLUSH); // Its topic is gone, so these rows are the only copy.
+    }
     if (fetched.last()) {
       committer.raiseFloors();
     } else {

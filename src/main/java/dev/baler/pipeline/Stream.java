@@ -3,15 +3,21 @@ package dev.baler.pipeline;
 import com.google.common.collect.Iterators;
 import dev.baler.buffer.DiskBudget;
 import dev.baler.ledger.Lake;
+import dev.baler.ledger.Notes;
 import dev.baler.log.Batch;
 import dev.baler.log.Entry;
+import dev.baler.log.Feed;
+import dev.baler.log.JoinedFeed;
 import dev.baler.log.LocalLog;
 import dev.baler.settings.StreamSettings;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.Iterator;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.jboss.logging.Logger;
+import org.jspecify.annotations.Nullable;
 
 /** One stream: a log that takes its events, and a pipeline that publishes them. */
 public final class Stream {
@@ -21,16 +27,20 @@ public final class Stream {
   private final DiskBudget budget;
   private final DiskBudget.Account disk;
   private final LocalLog log;
+  private final @Nullable Link link;
   private final Pipeline pipeline;
   private volatile boolean closing;
   private volatile boolean logFailing;
 
-  Stream(Blueprint blueprint, Plant plant, Lake lake, Path logDir) {
+  Stream(Blueprint blueprint, Plant plant, Lake lake, Path logDir, Broker broker) {
     this.blueprint = blueprint;
     this.budget = plant.disk();
     this.disk = budget.account();
     this.log = new LocalLog(logDir, budget, disk, plant.io());
-    this.pipeline = new Pipeline(blueprint, plant, lake, log.feed(), disk);
+    Lake counted = lake.wrapped(store -> new CountingStore(store, this::countStoreRequest));
+    this.link = broker.link(new LinkHost(blueprint, new Notes(counted, plant.ledger()), this));
+    Feed feed = link == null ? log.feed() : new JoinedFeed(log.feed(), link.feed());
+    this.pipeline = new Pipeline(blueprint, plant, lake, feed, disk);
   }
 
   public String name() {
@@ -42,7 +52,8 @@ public final class Stream {
   }
 
   /**
-   * Completes once the batch is durable. Fails with a {@link Refusal}, having stored none of it.
+   * Completes once the batch is durable. Fails with a {@link Refusal}, having stored none of it;
+   * but a shared log that fails half-way may keep a part.
    */
   public CompletableFuture<Void> append(Batch batch) {
     if (closing) {
@@ -50,6 +61,9 @@ public final class Stream {
     }
     if (batch.sizeBytes() == 0) {
       return CompletableFuture.completedFuture(null);
+    }
+    if (link != null && link.isLog()) {
+      return link.append(batch);
     }
     if (batch.sizeBytes() > budget.intakeLimitBytes()) {
       return refused(
@@ -81,11 +95,17 @@ public final class Stream {
 
   /** Completes once all that was acknowledged before this call is readable. */
   public CompletableFuture<Void> flush() {
-    return pipeline.flush(log.feed().ends(), Trigger.FLUSH);
+    return link == null ? publish(Map.of(), Trigger.FLUSH) : link.flush();
   }
 
+  /** This process's part of the stream. */
   public StreamState state() {
-    return pipeline.tally().state();
+    return link == null ? pipeline.tally().state() : link.describe(pipeline.tally().state());
+  }
+
+  /** The state of all the instances that share the stream. */
+  public CompletableFuture<StreamState> clusterState() {
+    return link == null ? CompletableFuture.completedFuture(state()) : link.describeAll();
   }
 
   /** Tells the listener of each table file as it is published, before any flush is answered. */
@@ -101,12 +121,62 @@ public final class Stream {
     return !log.isEmpty();
   }
 
-  /** Stops taking events, and completes once the log is published and empty. */
+  /** Begins to read. The result is that of the first contact with the ledger. */
+  CompletableFuture<Void> start() {
+    if (link != null && link.isLog()) {
+      // No other instance can flush what an earlier run left here, so it does not wait.
+      var unused = closeLog(Map.of());
+    }
+    return pipeline.start();
+  }
+
+  /** The result is that of the first contact with the broker. */
+  CompletableFuture<Void> connect() {
+    return link == null ? CompletableFuture.completedFuture(null) : link.start();
+  }
+
+  void tick() {
+    pipeline.tick();
+    if (link != null) {
+      link.tick();
+    }
+  }
+
+  /** Publishes the local log, and those of these sources that this process reads. */
+  CompletableFuture<Void> publish(Map<String, Long> sharedTargets, Trigger trigger) {
+    Map<String, Long> targets = new HashMap<>(sharedTargets);
+    targets.putAll(log.feed().ends());
+    return pipeline.flush(targets, trigger);
+  }
+
+  /**
+   * Stops taking events, and completes once the local log is published and empty. In a cluster only
+   * the files under way are finished, and what waits is left in the shared log for the others.
+   */
   CompletableFuture<Void> drain() {
     closing = true;
+    if (link == null || !link.isLog()) {
+      return closeLog(link == null ? Map.of() : link.feed().ends());
+    }
+    Link shared = link;
+    return (hasBacklog() ? closeLog(Map.of()) : CompletableFuture.<Void>completedFuture(null))
+        .thenCompose(done -> shared.stop())
+        .thenCompose(done -> pipeline.rest());
+  }
+
+  /** Hands its shared sources over. Completes within seconds. */
+  CompletableFuture<Void> leave() {
+    return link == null ? CompletableFuture.completedFuture(null) : link.leave();
+  }
+
+  private CompletableFuture<Void> closeLog(Map<String, Long> sharedTargets) {
     return log.close()
-        .handle((nothing, failure) -> log.feed().ends())
-        .thenCompose(ends -> pipeline.flush(ends, Trigger.SHUTDOWN));
+        .exceptionally(failure -> null)
+        .thenCompose(closed -> publish(sharedTargets, Trigger.SHUTDOWN));
+  }
+
+  private void countStoreRequest(String operation) {
+    pipeline.tally().storeRequest(operation);
   }
 
   private Refusal unwritable(Throwable failure) {

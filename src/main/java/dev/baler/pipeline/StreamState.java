@@ -1,5 +1,6 @@
 package dev.baler.pipeline;
 
+import dev.baler.schema.Columns;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -11,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param storeRequests by the name of the operation
  * @param warnings advice for whoever runs the stream
+ * @param kafka null if the stream has nothing to do with Kafka
  */
 public record StreamState(
     Events events,
@@ -20,7 +22,17 @@ public record StreamState(
     long commitFailures,
     Map<String, Long> storeRequests,
     @Nullable Failure lastError,
-    List<String> warnings) {
+    List<String> warnings,
+    @Nullable Kafka kafka) {
+
+  /**
+   * The stream's topics.
+   *
+   * @param lag the ends of all their partitions less the floors, whichever instance reads them
+   * @param lost offsets that were deleted before they were published
+   * @param partitions how many are being read, by the {@code instances} that this state covers
+   */
+  public record Kafka(long lag, long lost, long tombstones, long partitions, int instances) {}
 
   /**
    * The stream's events.
@@ -49,7 +61,13 @@ public record StreamState(
   public record File(String key, long sizeBytes, long rows, String trigger, Instant published) {}
 
   /** A published column: the JSON Pointer of its field, its name in the files, and its type. */
-  public record Column(String path, String name, String type) {}
+  public record Column(String path, String name, String type) {
+    static List<Column> of(Columns columns) {
+      return columns.leaves().stream()
+          .map(leaf -> new Column(leaf.path(), leaf.name(), leaf.type()))
+          .toList();
+    }
+  }
 
   /** Values that missed their own column, by the JSON Pointer of their field; and bad times. */
   public record Values(Map<String, Long> siblings, Map<String, Long> rescued, long badTimes) {}

@@ -115,10 +115,7 @@ final class Tally {
   synchronized void columns(Columns published) {
     if (!published.equals(columns)) {
       columns = published;
-      leaves =
-          published.leaves().stream()
-              .map(leaf -> new StreamState.Column(leaf.path(), leaf.name(), leaf.type()))
-              .toList();
+      leaves = StreamState.Column.of(published);
     }
   }
 
@@ -157,7 +154,8 @@ final class Tally {
         commitFailures,
         new TreeMap<>(storeRequests),
         lastError,
-        Advice.on(latest, settings));
+        Advice.on(latest, settings),
+        null);
   }
 
   private static void countFields(Map<String, Long> counts, Map<String, Long> totals) {

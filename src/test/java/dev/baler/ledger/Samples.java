@@ -8,6 +8,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 
 /** Ledger objects with something in every field. */
 final class Samples {
@@ -22,9 +23,12 @@ final class Samples {
         7,
         "dt",
         new Columns(List.of(Column.of("nested", ColumnType.struct(List.of(text))))),
-        Map.of("local-1", new Head.Source(3, 1_000, "m", true, TIME)),
+        Map.of(
+            "local-1",
+            new Head.Source(3, 1_000, "m", true, TIME, new TreeMap<>(Map.of(3L, "json")))),
         List.of(new Head.Live("m", false, TIME, Map.of("local-1", new Head.Span(3, 9)), Set.of(1))),
-        List.of(new Head.KeyFile("k", "local-1", 2_000)));
+        List.of(new Head.KeyFile("k", "local-1", 2_000)),
+        Map.of("note", "text"));
   }
 
   static Manifest manifest() {

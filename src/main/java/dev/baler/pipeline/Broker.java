@@ -1,0 +1,23 @@
+package dev.baler.pipeline;
+
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** The way to logs that other processes share. The gateway closes it. */
+public interface Broker {
+  /** For a gateway that stands alone. */
+  Broker NONE = host -> null;
+
+  /** A stream's link, not started yet; or null if the stream has only its local log. */
+  @Nullable Link link(Link.Host host);
+
+  /** Lets time pass. Never blocks. */
+  default void tick() {}
+
+  /** Completes once the streams that exist elsewhere are open here too, or it has given up. */
+  default CompletableFuture<Void> discover() {
+    return CompletableFuture.completedFuture(null);
+  }
+
+  default void close() {}
+}

@@ -1,0 +1,62 @@
+package dev.baler.pipeline;
+
+import dev.baler.ledger.Notes;
+import dev.baler.log.Batch;
+import dev.baler.log.Feed;
+import dev.baler.settings.Limits;
+import dev.baler.settings.StreamSettings;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+
+/** One stream's part of a {@link Broker}. No method blocks. */
+public interface Link {
+  /** Its {@code ends} are how far this process has read. */
+  Feed feed();
+
+  /** The result is that of the first contact, which fails with a StartException if it is wrong. */
+  CompletableFuture<Void> start();
+
+  void tick();
+
+  /** Whether the stream's events are appended here, and not to the local log. */
+  boolean isLog();
+
+  /** Completes once the batch is durable. Fails with a {@link Refusal}. */
+  CompletableFuture<Void> append(Batch batch);
+
+  /** Completes once all that is in the log now is readable, whichever process reads it. */
+  CompletableFuture<Void> flush();
+
+  /** Adds what the link knows to this process's state. */
+  StreamState describe(StreamState own);
+
+  /** The state of all the processes that share the stream, as far as they can be reached. */
+  CompletableFuture<StreamState> describeAll();
+
+  /** For a log: feeds no more, and completes once the appends under way are answered. */
+  CompletableFuture<Void> stop();
+
+  /** Hands this process's sources to the others. Completes within seconds, come what may. */
+  CompletableFuture<Void> leave();
+
+  /** What a stream offers its link, from the link's start on. */
+  interface Host {
+    String name();
+
+    StreamSettings settings();
+
+    Limits limits();
+
+    Notes notes();
+
+    /** The pipeline's state, without the link's part. */
+    StreamState state();
+
+    /** As the head has them now. Blocks. */
+    List<StreamState.Column> publishedColumns();
+
+    /** Publishes the local log, and up to these offsets whichever sources this process reads. */
+    CompletableFuture<Void> publish(Map<String, Long> targets);
+  }
+}
