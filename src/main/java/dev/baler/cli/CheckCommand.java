@@ -1,5 +1,7 @@
 package dev.baler.cli;
 
+import dev.baler.config.Configuration;
+import dev.baler.kafka.KafkaCheck;
 import dev.baler.pipeline.StartException;
 import dev.baler.settings.Location;
 import dev.baler.settings.Settings;
@@ -15,7 +17,7 @@ import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Spec;
 
 /** Takes no lock and no port, so it can run beside a gateway with the same settings. */
-@Command(name = "check", description = "Check the settings, then try writing to the destination.")
+@Command(name = "check", description = "Check the settings, then try the destination and Kafka.")
 @SuppressWarnings("NullAway.Init") // picocli fills the fields
 final class CheckCommand implements Runnable {
   @Spec CommandSpec spec;
@@ -24,7 +26,8 @@ final class CheckCommand implements Runnable {
   @Override
   public void run() {
     PrintWriter out = spec.commandLine().getOut();
-    Settings settings = config.load().gateway();
+    Configuration configuration = config.load();
+    Settings settings = configuration.gateway();
     out.println("ok  settings");
     checkDataDir(settings.dataDir());
     out.println("ok  data-dir " + settings.dataDir());
@@ -37,6 +40,10 @@ final class CheckCommand implements Runnable {
           probe(stores, settings.tableOf(stream));
         }
         out.println("ok  stream " + stream + " at " + settings.tableOf(stream));
+      }
+      if (configuration.kafka() != null) {
+        new KafkaCheck(configuration.kafka(), settings, stores, line -> out.println("ok  " + line))
+            .run();
       }
     }
   }

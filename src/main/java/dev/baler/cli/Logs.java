@@ -19,6 +19,9 @@ final class Logs {
   // A logger that nobody holds can be collected, and its level with it.
   private static final Logger OWN = Logger.getLogger("dev.baler");
 
+  /** It logs every retry. The kafka package says once what is wrong. */
+  private static final Logger KAFKA_CLIENT = Logger.getLogger("org.apache.kafka");
+
   private Logs() {}
 
   static void install() {
@@ -36,6 +39,7 @@ final class Logs {
         });
     root.addHandler(console);
     root.setLevel(Level.WARNING);
+    KAFKA_CLIENT.setLevel(Level.OFF);
     setOwnLevel(Level.INFO, "INFO");
   }
 

@@ -1,7 +1,10 @@
 package dev.baler.cli;
 
 import dev.baler.config.Configuration;
+import dev.baler.kafka.Kafka;
+import dev.baler.pipeline.Broker;
 import dev.baler.pipeline.Gateway;
+import dev.baler.settings.KafkaSettings;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
@@ -14,6 +17,8 @@ final class ServeCommand implements Runnable {
   public void run() {
     Configuration configuration = config.load();
     Ports.checkFree(configuration);
-    new Server(configuration, Gateway.open(configuration.gateway())).run();
+    KafkaSettings kafka = configuration.kafka();
+    Broker broker = kafka == null ? Broker.NONE : new Kafka(kafka, configuration.gateway());
+    new Server(configuration, Gateway.open(configuration.gateway(), broker)).run();
   }
 }

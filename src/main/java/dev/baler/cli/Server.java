@@ -102,7 +102,8 @@ final class Server {
     Duration timeout = configuration.shutdownTimeout();
     long deadlineNanos = System.nanoTime() + timeout.toNanos();
     Duration closing = Collections.min(List.of(CLOSING_TIME, timeout.dividedBy(4)));
-    LOG.info("stopping: publishing the events that wait");
+    boolean clustered = configuration.kafka() != null && configuration.kafka().logTopic() != null;
+    LOG.info(clustered ? "stopping: handing over" : "stopping: publishing the events that wait");
 
     // On a thread of its own, so that a store that hangs cannot hold up the exit.
     new Thread(() -> stopGateway(timeout.minus(closing)), "baler-publish").start();
@@ -112,7 +113,7 @@ final class Server {
     }
 
     if (allPublished) {
-      LOG.info("stopped: everything is published");
+      LOG.info(clustered ? "stopped: what waits is in Kafka" : "stopped: everything is published");
     } else {
       LOG.warnf(
           "stopped: some events could not be published within shutdown-timeout; keep %s, and the"

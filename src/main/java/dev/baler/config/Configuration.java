@@ -1,5 +1,6 @@
 package dev.baler.config;
 
+import dev.baler.settings.KafkaSettings;
 import dev.baler.settings.Settings;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -10,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param port 0 for any free port
  * @param tls null to speak plain HTTP
+ * @param kafka null if Kafka is not used
  */
 public record Configuration(
     Settings gateway,
@@ -17,7 +19,8 @@ public record Configuration(
     int port,
     @Nullable Tls tls,
     Duration shutdownTimeout,
-    Auth auth) {
+    Auth auth,
+    @Nullable KafkaSettings kafka) {
 
   /** The PEM files that the server identifies itself with. */
   public record Tls(Path certificate, Path key) {}

@@ -75,6 +75,12 @@ final class GatewayKeys {
           Types.size("64K", "1024T"),
           "80% of the free space",
           "How much of `data-dir` may fill. Past it, producers get 503.");
+  private static final Setting<KafkaKeys.Log> LOG =
+      SECTION.define(
+          "log",
+          Types.choice(KafkaKeys.Log.class),
+          KafkaKeys.Log.LOCAL,
+          "Where events sent over HTTP wait. With `kafka`, instances form a [cluster](kafka.md).");
   private static final Setting<Boolean> AUTO_CREATE_STREAMS =
       SECTION.defineOptional(
           "auto-create-streams",
@@ -84,6 +90,7 @@ final class GatewayKeys {
 
   private static final Child S3 = SECTION.nest("s3", StoreKeys.S3, Occurs.ONCE);
   private static final Child GCS = SECTION.nest("gcs", StoreKeys.GCS, Occurs.ONCE);
+  private static final Child KAFKA = SECTION.nest("kafka", KafkaKeys.SECTION, Occurs.ONCE);
   private static final Child AUTH = SECTION.nest("auth", AuthKeys.SECTION, Occurs.ONCE);
   private static final Child LIMITS = SECTION.nest("limits", LimitKeys.SECTION, Occurs.ONCE);
   private static final Child DEFAULTS = SECTION.nest("defaults", StreamKeys.SECTION, Occurs.ONCE);
@@ -108,7 +115,12 @@ final class GatewayKeys {
         values.get(PORT),
         tls(values),
         values.get(SHUTDOWN_TIMEOUT),
-        auth);
+        auth,
+        KafkaKeys.read(
+            values.child(KAFKA),
+            values.get(LOG),
+            values.child(DEFAULTS),
+            values.children(STREAMS)));
   }
 
   private static Settings gateway(Values values, long heapBytes) {
@@ -157,7 +169,7 @@ final class GatewayKeys {
                   Sizes.format(budget),
                   Sizes.format(heapBytes),
                   Sizes.format(most),
-                  2 * budget >> 20));
+                  (2 * budget) >> 20));
     }
     return budget;
   }

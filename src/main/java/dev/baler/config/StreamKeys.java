@@ -4,6 +4,7 @@ import dev.baler.settings.ColumnSettings;
 import dev.baler.settings.FieldPath;
 import dev.baler.settings.FileSettings;
 import dev.baler.settings.InputSettings;
+import dev.baler.settings.KafkaSettings;
 import dev.baler.settings.Location;
 import dev.baler.settings.PartitionSettings;
 import dev.baler.settings.PartitionSettings.TimePartition;
@@ -147,6 +148,33 @@ final class StreamKeys {
           ColumnSettings.DEFAULT.naming(),
           "How keys become column names. `snake-case` suits Hive, Athena and BigQuery.");
 
+  static final Setting<List<String>> KAFKA_TOPICS =
+      SECTION.defineOptional(
+          "kafka-topics",
+          Types.listOf(Types.matching("[\\w.-]{1,249}", ""), "a list of topics' names"),
+          "unset",
+          "Topics that feed the stream. It may not be set in `defaults`.");
+  static final Setting<KafkaSettings.Start> KAFKA_START =
+      SECTION.defineOptional(
+          "kafka-start",
+          Types.scalar(
+              "`earliest`, `latest`, a time such as `2026-12-25T07:00:00Z`, or `group:NAME`",
+              KafkaKeys::start),
+          "`earliest`",
+          "Where to begin, on the stream's first start only.");
+  static final Setting<KafkaSettings.Format> KAFKA_FORMAT =
+      SECTION.define(
+          "kafka-format",
+          Types.choice(KafkaSettings.Format.class),
+          KafkaSettings.Format.JSON,
+          "What the records' values are.");
+  static final Setting<Boolean> KAFKA_METADATA =
+      SECTION.define(
+          "kafka-metadata",
+          Types.BOOLEAN,
+          false,
+          "Adds a `_kafka` column with each record's topic, partition, offset, key and headers.");
+
   private final Values own;
   private final Values defaults;
 
@@ -202,7 +230,11 @@ final class StreamKeys {
 
   private ColumnSettings columns() {
     return new ColumnSettings(
-        find(SCHEMA), merged(COLUMN_TYPES), get(ON_MISMATCH), get(COLUMN_NAMES));
+        find(SCHEMA),
+        merged(COLUMN_TYPES),
+        get(ON_MISMATCH),
+        get(COLUMN_NAMES),
+        get(KAFKA_METADATA));
   }
 
   private Values source(Setting<?> setting) {

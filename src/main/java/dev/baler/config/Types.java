@@ -109,6 +109,10 @@ final class Types {
         Form.MAP, description, written -> map(written.asMap(), keys, values), String::valueOf);
   }
 
+  static ValueType<String> matching(String pattern, String description) {
+    return scalar(description, text -> valid(Optional.of(text).filter(t -> t.matches(pattern))));
+  }
+
   static String streamName(String text) {
     if (!StreamSettings.NAME.matcher(text).matches()) {
       throw new IllegalArgumentException(
@@ -117,7 +121,7 @@ final class Types {
     return text;
   }
 
-  private static <T> ValueType<T> scalar(String description, Function<String, T> parser) {
+  static <T> ValueType<T> scalar(String description, Function<String, T> parser) {
     return scalar(description, parser, String::valueOf);
   }
 

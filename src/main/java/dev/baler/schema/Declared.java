@@ -36,7 +36,23 @@ public final class Declared {
     for (Map.Entry<FieldPath, String> entry : types) {
       root = declare(root, entry.getKey(), 0, parse(entry.getKey(), entry.getValue()));
     }
-    return root;
+    return settings.kafkaMetadata() ? root.withField("_kafka", kafkaMetadata()) : root;
+  }
+
+  /** Declared, so that it is the same in every file, and has a place beside a {@code schema}. */
+  private static Declaration kafkaMetadata() {
+    Declaration struct = Declaration.of(ColumnType.of(Kind.STRUCT), Reading.STRICT);
+    Declaration text = Declaration.of(ColumnType.of(Kind.STRING), Reading.STRICT);
+    Declaration number = Declaration.of(ColumnType.of(Kind.LONG), Reading.STRICT);
+    Declaration header =
+        struct.withField("key", text).withField("value", text).withField("value_base64", text);
+    return struct
+        .withField("topic", text)
+        .withField("partition", number)
+        .withField("offset", number)
+        .withField("key", text)
+        .withField("key_base64", text)
+        .withField("headers", header.inside(Kind.LIST));
   }
 
   private static Declaration declare(

@@ -50,6 +50,9 @@ record Rules(StreamSettings settings, Declaration declared, Layout layout) {
   /** The names that no top-level column may take. */
   List<String> takenNames() {
     List<String> names = new ArrayList<>(RESERVED);
+    if (settings.columns().kafkaMetadata()) {
+      names.remove("_kafka");
+    }
     names.addAll(layout.folderColumns());
     return names;
   }

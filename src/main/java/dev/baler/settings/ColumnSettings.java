@@ -9,11 +9,21 @@ import org.jspecify.annotations.Nullable;
  *
  * @param schema an Avro schema that fixes the columns; null to infer them
  * @param types the declared type of each path, as the user wrote it
+ * @param kafkaMetadata whether the stream has a {@code _kafka} column
  */
 public record ColumnSettings(
-    @Nullable Path schema, Map<FieldPath, String> types, OnMismatch onMismatch, Naming naming) {
+    @Nullable Path schema,
+    Map<FieldPath, String> types,
+    OnMismatch onMismatch,
+    Naming naming,
+    boolean kafkaMetadata) {
   public static final ColumnSettings DEFAULT =
       new ColumnSettings(null, Map.of(), OnMismatch.RESCUE, Naming.AS_IS);
+
+  public ColumnSettings(
+      @Nullable Path schema, Map<FieldPath, String> types, OnMismatch onMismatch, Naming naming) {
+    this(schema, types, onMismatch, naming, false);
+  }
 
   public enum OnMismatch {
     RESCUE,

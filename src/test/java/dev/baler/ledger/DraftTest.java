@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.baler.schema.Columns;
 import java.time.Instant;
 import java.util.Set;
+import java.util.TreeMap;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
@@ -16,7 +17,7 @@ class DraftTest {
 
   @BeforeEach
   void commitOffsetsThreeToNine() {
-    draft.adopt(SOURCE, 0, true);
+    draft.adopt(SOURCE, 0, true, new TreeMap<>());
     assertThat(draft.commit(new Round.Commit(Samples.manifest(), Columns.EMPTY), "dt")).isTrue();
   }
 

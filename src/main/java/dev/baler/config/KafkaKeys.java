@@ -1,0 +1,190 @@
+package dev.baler.config;
+
+import com.google.common.collect.Sets;
+import dev.baler.config.ValueType.Form;
+import dev.baler.settings.KafkaSettings;
+import dev.baler.settings.KafkaSettings.Format;
+import dev.baler.settings.KafkaSettings.Input;
+import dev.baler.settings.KafkaSettings.LogTopic;
+import dev.baler.settings.KafkaSettings.Start;
+import java.time.Instant;
+import java.time.OffsetDateTime;
+import java.time.format.DateTimeParseException;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.regex.PatternSyntaxException;
+import org.jspecify.annotations.Nullable;
+
+/** The settings under {@code baler.kafka}, and those of a stream that concern Kafka. */
+final class KafkaKeys {
+  static final Section SECTION = new Section();
+
+  enum Log {
+    LOCAL,
+    KAFKA
+  }
+
+  /** Client properties that delivering each event once depends on. */
+  private static final Set<String> FIXED =
+      Set.of(
+          "acks",
+          "allow.auto.create.topics",
+          "auto.offset.reset",
+          "bootstrap.servers",
+          "enable.auto.commit",
+          "enable.idempotence",
+          "group.id",
+          "group.protocol",
+          "interceptor.classes",
+          "isolation.level",
+          "key.deserializer",
+          "key.serializer",
+          "partition.assignment.strategy",
+          "transactional.id",
+          "value.deserializer",
+          "value.serializer");
+
+  private static final Setting<List<String>> SERVERS =
+      SECTION.defineOptional(
+          "bootstrap-servers",
+          Types.listOf(Types.matching("[^\\s/]+:\\d{1,5}", ""), "a list of `HOST:PORT`"),
+          "unset",
+          "Some of the brokers. Without it, Baler never touches Kafka.");
+  private static final Setting<String> PREFIX =
+      SECTION.define(
+          "prefix",
+          Types.matching("[A-Za-z0-9][\\w-]{0,47}", "up to 48 letters, digits, `_` and `-`"),
+          "baler",
+          "A stream's consumer group and its own topic are both `<prefix>.<stream>`.");
+  private static final Setting<Integer> PARTITIONS =
+      SECTION.define(
+          "log-topic.partitions",
+          Types.integer(1, 10_000),
+          12,
+          "Of each topic that Baler makes. It is the most instances that share one stream.");
+  private static final Setting<Integer> REPLICATION =
+      SECTION.define(
+          "log-topic.replication",
+          Types.integer(1, 100),
+          3,
+          "Copies of each such topic, or the number of brokers if that is less.");
+  private static final Setting<Long> MAX_BACKLOG =
+      SECTION.define(
+          "log-topic.max-backlog",
+          Types.size("64K", "1024T"),
+          100L << 30,
+          "How much may wait in one stream's own topic. Past it, producers get 503.");
+  private static final Setting<Pattern> TOPIC_PATTERN =
+      SECTION.defineOptional(
+          "topic-pattern",
+          Types.scalar("a regular expression", KafkaKeys::pattern),
+          "unset",
+          "Each topic whose whole name matches, now or later, feeds a stream of that name.");
+  private static final Setting<Map<String, String>> PROPERTIES =
+      SECTION.defineOptional(
+          "properties",
+          new ValueType<>(
+              Form.MAP, "a map from property to value", KafkaKeys::properties, unused -> ""),
+          "unset",
+          "Passed to every Kafka client, as for SASL and TLS.");
+
+  private KafkaKeys() {}
+
+  /** Null if no broker is named. */
+  static @Nullable KafkaSettings read(
+      Values kafka, Log log, Values defaults, Map<String, Values> streams) {
+    if (defaults.has(StreamKeys.KAFKA_TOPICS)) {
+      throw defaults.mistake(
+          StreamKeys.KAFKA_TOPICS,
+          "would feed every stream; set it for one stream, or use kafka.topic-pattern");
+    }
+    Map<String, Input> inputs = new LinkedHashMap<>();
+    streams.forEach((name, own) -> inputs.put(name, input(own, defaults)));
+    Input usual = input(defaults, defaults);
+    Pattern pattern = kafka.find(TOPIC_PATTERN).orElse(null);
+    List<String> topics = inputs.values().stream().flatMap(in -> in.topics().stream()).toList();
+    List<String> servers = kafka.find(SERVERS).orElse(List.of());
+    if (servers.isEmpty()) {
+      if (log == Log.KAFKA || pattern != null || !topics.isEmpty()) {
+        String user = log == Log.KAFKA ? "log: kafka" : "reading topics";
+        throw kafka.mistake(SERVERS, "is needed for " + user + "; set it to a broker's HOST:PORT");
+      }
+      return null;
+    }
+    String prefix = kafka.get(PREFIX);
+    if (topics.stream().anyMatch(topic -> topic.startsWith(prefix + "."))) {
+      throw kafka.mistake(
+          PREFIX, "is for Baler's own topics, but one in kafka-topics starts with it; change it");
+    }
+    LogTopic logTopic =
+        new LogTopic(kafka.get(PARTITIONS), kafka.get(REPLICATION), kafka.get(MAX_BACKLOG));
+    return new KafkaSettings(
+        String.join(",", servers),
+        prefix,
+        kafka.find(PROPERTIES).orElse(Map.of()),
+        log == Log.KAFKA ? logTopic : null,
+        pattern,
+        usual,
+        inputs);
+  }
+
+  private static Input input(Values own, Values defaults) {
+    Values format = own.has(StreamKeys.KAFKA_FORMAT) ? own : defaults;
+    if (format.get(StreamKeys.KAFKA_FORMAT) == Format.AVRO) {
+      throw format.mistake(
+          StreamKeys.KAFKA_FORMAT, "is avro, which this version cannot read; produce JSON");
+    }
+    return new Input(
+        own.find(StreamKeys.KAFKA_TOPICS).orElse(List.of()),
+        own.find(StreamKeys.KAFKA_START)
+            .or(() -> defaults.find(StreamKeys.KAFKA_START))
+            .orElse(new Start.Earliest()),
+        format.get(StreamKeys.KAFKA_FORMAT));
+  }
+
+  static Start start(String text) {
+    if (text.matches("group: *\\S.*")) {
+      return new Start.After(text.substring("group:".length()).strip());
+    }
+    return switch (text.toLowerCase(Locale.ROOT)) {
+      case "earliest" -> new Start.Earliest();
+      case "latest" -> new Start.Latest();
+      default -> new Start.At(time(text));
+    };
+  }
+
+  /** A date alone is its midnight in UTC. */
+  private static Instant time(String text) {
+    try {
+      return OffsetDateTime.parse(text.contains("T") ? text : text + "T00:00:00Z").toInstant();
+    } catch (DateTimeParseException e) {
+      throw new IllegalArgumentException("", e);
+    }
+  }
+
+  private static Pattern pattern(String text) {
+    try {
+      return Pattern.compile(text);
+    } catch (PatternSyntaxException e) {
+      throw new IllegalArgumentException(e.getDescription() + "; for any text write .*", e);
+    }
+  }
+
+  /** Every failure here has a message, since one without would be shown with the secret text. */
+  private static Map<String, String> properties(Written written) {
+    Map<String, String> properties;
+    try {
+      properties = Map.copyOf(written.asMap());
+    } catch (IllegalArgumentException e) {
+      throw new IllegalArgumentException("write a map, or name=value pairs between commas", e);
+    }
+    for (String name : Sets.intersection(FIXED, properties.keySet())) {
+      throw new IllegalArgumentException("Baler sets " + name + " itself; remove it");
+    }
+    return properties;
+  }
+}

@@ -1,0 +1,147 @@
+package dev.baler.kafka;
+
+import com.google.common.util.concurrent.MoreExecutors;
+import dev.baler.log.Batch;
+import dev.baler.log.Entry;
+import dev.baler.log.Key;
+import dev.baler.pipeline.Refusal;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import java.util.function.Supplier;
+import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.header.Header;
+import org.apache.kafka.common.header.internals.RecordHeader;
+
+/**
+ * Writes a stream's batches to its own topic.
+ *
+ * <p>It uses Kafka's producer directly. An outgoing channel queues without bound in front of the
+ * producer, while here a large batch must be read from disk no faster than the brokers take it.
+ */
+final class Appender {
+  /** A batch that has queued this long behind others is refused, since the brokers are stalling. */
+  private static final long PATIENCE_NANOS = Duration.ofSeconds(15).toNanos();
+
+  private final Context context;
+  private final OwnTopic topic;
+  private final Supplier<Producer<byte[], byte[]>> producer;
+  private final Executor lane;
+  private final Set<CompletableFuture<Void>> underWay = ConcurrentHashMap.newKeySet();
+  private volatile boolean failing;
+  private int turn = new Random().nextInt();
+
+  Appender(Context context, OwnTopic topic, Supplier<Producer<byte[], byte[]>> producer) {
+    this.context = context;
+    this.topic = topic;
+    this.producer = producer;
+    this.lane = MoreExecutors.newSequentialExecutor(context.threads());
+  }
+
+  /** Completes once every entry is on all the replicas that are in sync. */
+  @SuppressWarnings("CollectionUndefinedEquality") // the futures are told apart by identity
+  CompletableFuture<Void> append(Batch batch) {
+    long sinceNanos = System.nanoTime();
+    CompletableFuture<Void> done = new CompletableFuture<>();
+    underWay.add(done);
+    var unused =
+        CompletableFuture.completedFuture(batch)
+            .thenComposeAsync(queued -> send(queued, sinceNanos), lane)
+            .whenComplete(
+                (nothing, failure) -> {
+                  if (failure == null) {
+                    failing = false;
+                    done.complete(null);
+                  } else {
+                    done.completeExceptionally(refusal(failure));
+                  }
+                  underWay.remove(done);
+                });
+    return done;
+  }
+
+  /** Completes once the batches that were taken before have been answered. */
+  CompletableFuture<Void> finish() {
+    return CompletableFuture.allOf(underWay.toArray(CompletableFuture<?>[]::new))
+        .exceptionally(answered -> null);
+  }
+
+  private CompletableFuture<Void> send(Batch batch, long sinceNanos) {
+    Topic target =
+        topic
+            .writable()
+            .filter(unused -> System.nanoTime() - sinceNanos < PATIENCE_NANOS)
+            .orElseThrow(
+                () ->
+                    new Refusal(
+                        Refusal.Kind.LOG_UNWRITABLE,
+                        "Kafka cannot be written to, so nothing was stored. Try again shortly."));
+    if (topic.isFull()) {
+      throw new Refusal(
+          Refusal.Kind.BUDGET_FULL,
+          "The stream's backlog has reached baler.kafka.log-topic.max-backlog. Try again shortly.");
+    }
+    List<CompletableFuture<Void>> sent = new ArrayList<>();
+    for (Entry entry : batch) {
+      CompletableFuture<Void> acknowledged = send(entry, target);
+      sent.add(acknowledged);
+      if (acknowledged.isCompletedExceptionally()) {
+        break;
+      }
+    }
+    return CompletableFuture.allOf(sent.toArray(CompletableFuture<?>[]::new));
+  }
+
+  private CompletableFuture<Void> send(Entry entry, Topic target) {
+    Key key = entry.key();
+    int partition =
+        key == null
+            ? Math.floorMod(turn++, target.partitionCount())
+            : topic.partitionOf(key, target);
+    byte[] keyBytes =
+        key == null
+            ? null
+            : ByteBuffer.allocate(2 * Long.BYTES).putLong(key.high()).putLong(key.low()).array();
+    List<Header> headers = List.of(new RecordHeader(EntryDecoder.MARK, (byte[]) null));
+    int sizeBytes = entry.bytes().length;
+    CompletableFuture<Void> acknowledged = new CompletableFuture<>();
+    var unused =
+        producer
+            .get()
+            .send(
+                new ProducerRecord<>(target.name(), partition, keyBytes, entry.bytes(), headers),
+                (stored, failure) -> {
+                  if (failure == null) {
+                    topic.backlog().appended(sizeBytes);
+                    acknowledged.complete(null);
+                  } else {
+                    acknowledged.completeExceptionally(failure);
+                  }
+                });
+    return acknowledged;
+  }
+
+  private Refusal refusal(Throwable failure) {
+    if (failure.getCause() instanceof Refusal refusal) {
+      return refusal;
+    }
+    topic.chore().soon();
+    if (!failing) {
+      failing = true;
+      context
+          .problems()
+          .happened("events are being refused: " + context.clients().explain(failure));
+    }
+    return new Refusal(
+        Refusal.Kind.LOG_UNWRITABLE,
+        "Kafka did not confirm the events, and may have some of them. Try again shortly; with an"
+            + " Idempotency-Key, none is repeated.");
+  }
+}

@@ -1,0 +1,48 @@
+package dev.baler.kafka;
+
+import dev.baler.log.Feed;
+import dev.baler.log.LogException;
+import dev.baler.settings.FieldPath;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Picks the decoder for each record of one stream. */
+final class Decoders {
+  private final Context context;
+  private final Splitting current;
+  private final Map<String, RecordDecoder> bySplitting = new HashMap<>();
+  private final RecordDecoder entries;
+
+  Decoders(Context context) {
+    this.context = context;
+    this.entries = new EntryDecoder(context.host().settings().input().dropFields());
+    this.current =
+        Splitting.of(
+            context.input().format(), context.host().settings().input(), context.host().limits());
+  }
+
+  /** How this process would split records that nobody has published yet. */
+  String currentSplitting() {
+    return current.stored();
+  }
+
+  /** A source with no splitting is Baler's own, and holds entries that are split already. */
+  RecordDecoder at(Feed.Cursor cursor, long offset) {
+    Map.Entry<Long, String> inForce = cursor.splittings().floorEntry(offset);
+    return inForce == null
+        ? entries
+        : bySplitting.computeIfAbsent(inForce.getValue(), stored -> make(Splitting.parse(stored)));
+  }
+
+  private RecordDecoder make(Splitting splitting) {
+    List<FieldPath> dropFields = context.host().settings().input().dropFields();
+    Metadata metadata =
+        context.host().settings().columns().kafkaMetadata() ? new Metadata(dropFields) : null;
+    return switch (splitting.format()) {
+      case JSON -> new JsonDecoder(splitting, dropFields, metadata);
+      case AVRO ->
+          throw new LogException("the ledger has Avro records, which this version cannot read");
+    };
+  }
+}

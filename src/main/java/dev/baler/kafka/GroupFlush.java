@@ -1,0 +1,118 @@
+package dev.baler.kafka;
+
+import com.google.common.util.concurrent.Uninterruptibles;
+import dev.baler.log.LogException;
+import dev.baler.pipeline.Refusal;
+import dev.baler.pipeline.StreamState;
+import dev.baler.store.StoreException;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One flush of all a stream's partitions, wherever they are read. It is done when the group's
+ * offsets reach the ends that the topics had at its start, since offsets only follow floors.
+ */
+final class GroupFlush {
+  private static final Duration POLL = Duration.ofMillis(50);
+  private static final long SURVEY_NANOS = Duration.ofSeconds(2).toNanos();
+
+  /** How long it waits without progress: with something known to be wrong, and otherwise. */
+  private static final long FAILING_NANOS = Duration.ofSeconds(20).toNanos();
+
+  private static final long QUIET_NANOS = Duration.ofMinutes(2).toNanos();
+
+  private final Context context;
+  private final TopicFeed feed;
+  private final Survey survey;
+  private final Board board;
+  private final Map<String, Long> remaining = new HashMap<>();
+  private boolean posted;
+  private long progress = -1;
+  private long progressNanos;
+
+  GroupFlush(Context context, TopicFeed feed, Survey survey, Board board) {
+    this.context = context;
+    this.feed = feed;
+    this.survey = survey;
+    this.board = board;
+  }
+
+  /** Blocks, and throws a {@link Refusal} if it cannot finish. What it asked for still happens. */
+  void run() {
+    Survey.View view;
+    try {
+      view = survey.look();
+    } catch (LogException e) {
+      var unused = context.host().publish(feed.ends());
+      throw stalled(e.getMessage());
+    }
+    remaining.putAll(view.ends());
+    CompletableFuture<Void> here = feed.flush(view.ends());
+    while (true) {
+      String trouble = null;
+      try {
+        view = advance(view);
+        if (remaining.isEmpty() && here.isDone() && !here.isCompletedExceptionally()) {
+          survey.look();
+          return;
+        }
+      } catch (LogException | StoreException e) {
+        trouble = e.getMessage();
+      }
+      if (here.isCompletedExceptionally()) {
+        here.join();
+      }
+      requireProgress(view, trouble);
+      Uninterruptibles.sleepUninterruptibly(POLL);
+    }
+  }
+
+  private Survey.View advance(Survey.View last) {
+    Survey.View view =
+        System.nanoTime() - last.topics().askedNanos() > SURVEY_NANOS
+            ? survey.look()
+            : new Survey.View(last.topics(), last.ends(), survey.floors());
+    remaining
+        .entrySet()
+        .removeIf(
+            target ->
+                view.floors().getOrDefault(target.getKey(), 0L) >= target.getValue()
+                    || !view.topics().has(target.getKey()));
+    if (!posted
+        && feed.origin() != null
+        && !feed.places().keySet().containsAll(remaining.keySet())) {
+      posted = board.post(remaining, view.topics());
+    }
+    return view;
+  }
+
+  private void requireProgress(Survey.View view, @Nullable String trouble) {
+    Map<String, Long> read = feed.ends();
+    long mark = 0;
+    for (Map.Entry<String, Long> target : remaining.entrySet()) {
+      mark += view.floors().getOrDefault(target.getKey(), 0L);
+      mark += Math.min(target.getValue(), read.getOrDefault(target.getKey(), 0L));
+    }
+    if (mark != progress) {
+      progress = mark;
+      progressNanos = System.nanoTime();
+    }
+    long stillNanos = System.nanoTime() - progressNanos;
+    StreamState.Failure known = context.problems().isHeldUp() ? context.problems().last() : null;
+    if (stillNanos > FAILING_NANOS && (trouble != null || known != null)) {
+      throw stalled(known != null ? known.message() : trouble);
+    }
+    if (stillNanos > QUIET_NANOS && !remaining.isEmpty()) {
+      throw stalled(
+          remaining.size() + " partitions have not moved for two minutes; see the stream's state");
+    }
+  }
+
+  private static Refusal stalled(@Nullable String why) {
+    return new Refusal(
+        Refusal.Kind.STALLED, "The events are safe, but cannot be published yet: " + why);
+  }
+}

@@ -1,0 +1,107 @@
+package dev.baler.kafka;
+
+import dev.baler.event.EventSink;
+import dev.baler.event.Rejection;
+import dev.baler.log.Contents;
+import dev.baler.log.Key;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.jspecify.annotations.Nullable;
+
+/** The events and rejects of one record, gathered as it is decoded. */
+final class Items implements Contents, EventSink {
+  /** A timestamp further ahead than this is in the wrong unit, and would name an absurd folder. */
+  private static final long AHEAD_MILLIS = Duration.ofDays(7).toMillis();
+
+  @SuppressWarnings("ArrayRecordComponent") // a carrier, never compared
+  private record Item(
+      @Nullable Rejection rejection, int line, byte[] bytes, int offset, int length) {}
+
+  private final ConsumerRecord<byte[], byte[]> record;
+  private final byte @Nullable [] metadata;
+  private final List<Item> items = new ArrayList<>(1);
+  private int eventCount;
+
+  /** Starts empty. With {@code metadata}, each event gets a {@code _kafka} field. */
+  Items(ConsumerRecord<byte[], byte[]> record, @Nullable Metadata metadata) {
+    this.record = record;
+    this.metadata = metadata == null ? null : metadata.of(record);
+  }
+
+  /** A record that is one rejected record, with this payload. */
+  static Items rejecting(ConsumerRecord<byte[], byte[]> record, Rejection why, byte[] payload) {
+    Items items = new Items(record, null);
+    items.rejected(why, 1, payload, 0, payload.length);
+    return items;
+  }
+
+  @Override
+  public void event(byte[] bytes, int offset, int length) {
+    add(null, 0, bytes, offset, length);
+    eventCount++;
+  }
+
+  @Override
+  public void rejected(Rejection rejection, int line, byte[] bytes, int offset, int length) {
+    add(rejection, line, bytes, offset, length);
+  }
+
+  int size() {
+    return items.size();
+  }
+
+  /** Why the first item was rejected, if they all were. */
+  Optional<Rejection> onlyRejects() {
+    return eventCount > 0 ? Optional.empty() : items.stream().findFirst().map(Item::rejection);
+  }
+
+  @Override
+  public long receivedMicros() {
+    long now = System.currentTimeMillis();
+    boolean usable = record.timestamp() >= 0 && record.timestamp() <= now + AHEAD_MILLIS;
+    return TimeUnit.MILLISECONDS.toMicros(usable ? record.timestamp() : now);
+  }
+
+  @Override
+  public String origin() {
+    return "kafka:" + record.topic() + "/" + record.partition() + "@" + record.offset();
+  }
+
+  @Override
+  public @Nullable Key key() {
+    return null;
+  }
+
+  @Override
+  public int eventCount() {
+    return eventCount;
+  }
+
+  @Override
+  public void replay(EventSink sink) {
+    for (Item item : items) {
+      if (item.rejection() != null) {
+        sink.rejected(item.rejection(), item.line(), item.bytes(), item.offset(), item.length());
+      } else if (metadata == null) {
+        sink.event(item.bytes(), item.offset(), item.length());
+      } else {
+        byte[] joined = Metadata.join(item.bytes(), item.offset(), item.length(), metadata);
+        sink.event(joined, 0, joined.length);
+      }
+    }
+  }
+
+  /** Only the record's own bytes outlive the call. */
+  private void add(@Nullable Rejection rejection, int line, byte[] bytes, int offset, int length) {
+    items.add(
+        bytes == record.value()
+            ? new Item(rejection, line, bytes, offset, length)
+            : new Item(
+                rejection, line, Arrays.copyOfRange(bytes, offset, offset + length), 0, length));
+  }
+}

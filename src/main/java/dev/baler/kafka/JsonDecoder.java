@@ -1,0 +1,55 @@
+package dev.baler.kafka;
+
+import dev.baler.event.BodySplitter;
+import dev.baler.event.Rejection;
+import dev.baler.log.Contents;
+import dev.baler.settings.FieldPath;
+import java.util.List;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.jspecify.annotations.Nullable;
+
+/** Reads a record's value as the body of a request is read, so it may hold many events. */
+final class JsonDecoder implements RecordDecoder {
+  private final BodySplitter splitter;
+  private final BodySplitter withoutDrops;
+  private final @Nullable Metadata metadata;
+
+  JsonDecoder(Splitting splitting, List<FieldPath> dropFields, @Nullable Metadata metadata) {
+    this.splitter = splitting.splitter(dropFields);
+    this.withoutDrops = dropFields.isEmpty() ? splitter : splitting.splitter(List.of());
+    this.metadata = metadata;
+  }
+
+  @Override
+  public Contents decode(ConsumerRecord<byte[], byte[]> record) {
+    byte[] value = record.value();
+    Items items = new Items(record, metadata);
+    Rejection broken = splitter.split(value, value.length, items).rejection();
+    if (broken == null && items.size() > 1) {
+      broken = withNothingDropped(record, items).onlyRejects().orElse(null);
+    }
+    // A value with no event in it is kept whole, and not as the lines that it happens to have.
+    return broken == null
+        ? items
+        : Items.rejecting(record, whole(broken, items), splitter.keepable(value, value.length));
+  }
+
+  /** Dropping a field can save an event, and must not change how many items there are. */
+  private Items withNothingDropped(ConsumerRecord<byte[], byte[]> record, Items items) {
+    if (withoutDrops == splitter) {
+      return items;
+    }
+    Items plain = new Items(record, null);
+    var unused = withoutDrops.split(record.value(), record.value().length, plain);
+    return plain;
+  }
+
+  /** A message made without {@code drop-fields} may quote a byte of what they hide. */
+  private Rejection whole(Rejection broken, Items items) {
+    return withoutDrops == splitter
+        ? broken
+        : items
+            .onlyRejects()
+            .orElse(new Rejection(broken.reason(), "the record is not valid JSON"));
+  }
+}

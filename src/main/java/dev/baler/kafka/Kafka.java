@@ -1,0 +1,169 @@
+package dev.baler.kafka;
+
+import com.google.common.util.concurrent.ThreadFactoryBuilder;
+import dev.baler.log.LogException;
+import dev.baler.pipeline.Broker;
+import dev.baler.pipeline.Gateway;
+import dev.baler.pipeline.Link;
+import dev.baler.pipeline.Refusal;
+import dev.baler.settings.KafkaSettings;
+import dev.baler.settings.Settings;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.Producer;
+import org.jboss.logging.Logger;
+import org.jspecify.annotations.Nullable;
+
+/** The process's connection to Kafka, which its streams share. It connects on first use. */
+public final class Kafka implements Broker {
+  private static final Logger LOG = Logger.getLogger(Kafka.class);
+  private static final Duration DISCOVERY = Duration.ofSeconds(3);
+
+  private final KafkaSettings settings;
+  private final Settings gatewaySettings;
+  private final Clients clients;
+  private final Brokers brokers;
+  private final ExecutorService threads =
+      new ThreadPoolExecutor(
+          0,
+          Integer.MAX_VALUE,
+          1,
+          TimeUnit.MINUTES,
+          new SynchronousQueue<>(),
+          new ThreadFactoryBuilder().setNameFormat("baler-kafka-%d").setDaemon(true).build());
+  private final Chore discovery = new Chore(threads, DISCOVERY, this::findStreams);
+  private final List<StreamLink> links = new ArrayList<>();
+
+  /** What has been logged, so that discovery does not say it every time. */
+  private final Set<String> complaints = new HashSet<>();
+
+  private volatile @Nullable Gateway gateway;
+
+  /** The topics that were there when this process first looked. */
+  private volatile @Nullable Set<String> firstTopics;
+
+  private @Nullable Channels channels;
+  private @Nullable Producer<byte[], byte[]> producer;
+  private volatile boolean closed;
+
+  public Kafka(KafkaSettings settings, Settings gatewaySettings) {
+    this.settings = settings;
+    this.gatewaySettings = gatewaySettings;
+    this.clients = new Clients(settings);
+    this.brokers = new Brokers(clients);
+  }
+
+  @Override
+  public synchronized @Nullable Link link(Link.Host host) {
+    Context context =
+        new Context(host, settings, clients, brokers, threads, new Problems(host.name()));
+    if (settings.logTopic() == null && context.foreignTopics().isEmpty()) {
+      return null;
+    }
+    StreamLink link = new StreamLink(context, startOf(context), this::producer);
+    links.add(link);
+    if (channels != null) {
+      link.use(channels);
+    }
+    return link;
+  }
+
+  @Override
+  public void tick() {
+    discovery.tick();
+  }
+
+  @Override
+  public CompletableFuture<Void> discover() {
+    discovery.soon();
+    return CompletableFuture.runAsync(() -> {}, discovery.lane())
+        .completeOnTimeout(null, DISCOVERY.toMillis(), TimeUnit.MILLISECONDS);
+  }
+
+  @Override
+  public synchronized void close() {
+    closed = true;
+    brokers.close();
+    if (producer != null) {
+      producer.close(Duration.ZERO);
+    }
+  }
+
+  /** Lets the streams join their groups, and begins to look for new ones. */
+  synchronized void start(Gateway opened, Channels connector) {
+    gateway = opened;
+    channels = connector;
+    links.forEach(link -> link.use(connector));
+    discovery.soon();
+  }
+
+  /**
+   * A topic that was made while Baler ran is new from its first record, however late it is found.
+   */
+  private KafkaSettings.Start startOf(Context context) {
+    Set<String> old = firstTopics;
+    boolean isNew = old != null && Collections.disjoint(old, context.foreignTopics());
+    return isNew ? new KafkaSettings.Start.Earliest() : context.input().start();
+  }
+
+  /** Opens a stream for each topic that matches the pattern, or that another instance has made. */
+  private void findStreams() {
+    Gateway open = gateway;
+    boolean findsOwn = settings.logTopic() != null && gatewaySettings.autoCreateStreams();
+    if (open == null || !open.accepting() || (!findsOwn && settings.topicPattern() == null)) {
+      return;
+    }
+    try {
+      Set<String> topics = brokers.topicNames();
+      if (firstTopics == null) {
+        firstTopics = topics;
+      }
+      String ownPrefix = settings.nameFor("");
+      for (String topic : new TreeSet<>(topics)) {
+        if (settings.patternMatches(topic)) {
+          adopt(open, topic);
+        } else if (findsOwn && topic.startsWith(ownPrefix)) {
+          adopt(open, topic.substring(ownPrefix.length()));
+        }
+      }
+    } catch (LogException e) {
+      complain("Cannot look for new topics, and will keep trying: " + e.getMessage());
+    }
+  }
+
+  private void adopt(Gateway open, String stream) {
+    try {
+      open.adopt(stream);
+    } catch (Refusal e) {
+      if (open.accepting()) {
+        complain("The topic for a stream '" + stream + "' is not read: " + e.getMessage());
+      }
+    }
+  }
+
+  private void complain(String message) {
+    if (!closed && complaints.add(message)) {
+      LOG.warn(message);
+    }
+  }
+
+  private synchronized Producer<byte[], byte[]> producer() {
+    if (producer == null) {
+      producer =
+          new KafkaProducer<>(
+              clients.producer(OwnTopic.largestRecordBytes(gatewaySettings.limits())));
+    }
+    return producer;
+  }
+}

@@ -1,0 +1,132 @@
+package dev.baler.kafka;
+
+import com.google.common.base.Joiner;
+import com.google.common.base.Splitter;
+import com.google.common.collect.Maps;
+import dev.baler.ledger.Head;
+import dev.baler.ledger.Notes;
+import dev.baler.pipeline.StartException;
+import dev.baler.settings.KafkaSettings.Start;
+import dev.baler.settings.Location;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.TopicPartition;
+
+/**
+ * What a stream must settle with its ledger before it reads: that its group is its own, and where
+ * its first start began.
+ *
+ * @param startOffsets by source; any other is read from its first offset
+ */
+record Origin(String headId, Location ledger, Map<String, Long> startOffsets) {
+  private static final String START_NOTE = "kafka-start";
+  private static final Pattern STAMP =
+      Pattern.compile("baler head=(\\S+) source=(\\S+) ledger=(.*)");
+
+  /**
+   * Blocks.
+   *
+   * @param start applies only if no instance has ever started this stream
+   * @throws StartException if the stream must not read
+   */
+  static Origin settle(Context context, Start start) {
+    Notes notes = context.host().notes();
+    // In this order, so that offsets committed by an instance that started beside this one are
+    // never seen without the head that it made first.
+    var committed = context.brokers().committed(context.name());
+    Optional<Head> found = notes.head();
+    verifyGroup(context.name(), committed.values(), found, notes.location());
+    Map<String, String> wanted = new TreeMap<>();
+    boolean begun = found.filter(head -> head.notes().containsKey(START_NOTE)).isPresent();
+    if (!begun && !context.foreignTopics().isEmpty()) {
+      Topics topics = context.brokers().describe(context.foreignTopics());
+      wanted.put(START_NOTE, write(topics.bySource(offsets(context.brokers(), topics, start))));
+    }
+    Head head = notes.establish(wanted);
+    return new Origin(head.id(), notes.location(), read(head.notes().getOrDefault(START_NOTE, "")));
+  }
+
+  /** Throws unless the group's offsets were committed for this very ledger. */
+  static void verifyGroup(
+      String group, Collection<OffsetAndMetadata> committed, Optional<Head> head, Location ledger) {
+    for (OffsetAndMetadata offset : committed) {
+      Matcher stamp = STAMP.matcher(offset.metadata());
+      if (stamp.matches() && !stamp.group(3).equals(ledger.toString())) {
+        throw new StartException(
+            ("the Kafka group %s publishes to %s, and not to %s. Give this gateway its own"
+                    + " baler.kafka.prefix; or, if the lake has moved, delete the group")
+                .formatted(group, stamp.group(3), ledger),
+            null);
+      }
+      // Offsets with no stamp were set by a tool, which changes nothing for a stream with a head.
+      if (head.isEmpty() || (stamp.matches() && !stamp.group(1).equals(head.get().id()))) {
+        throw new StartException(
+            ("the Kafka group %s has offsets, but the head that they belong to is missing from %s,"
+                    + " so events would be repeated. Restore it; or, to start afresh, delete the group")
+                .formatted(group, ledger),
+            null);
+      }
+    }
+  }
+
+  /** A floor as it is committed to Kafka, naming the ledger that has it. */
+  OffsetAndMetadata stamp(String source, long floor) {
+    return new OffsetAndMetadata(
+        floor, "baler head=" + headId + " source=" + source + " ledger=" + ledger);
+  }
+
+  /** By source, the floors that Baler has committed. */
+  static Map<String, Long> floors(Collection<OffsetAndMetadata> committed) {
+    Map<String, Long> floors = new HashMap<>();
+    for (OffsetAndMetadata offset : committed) {
+      Matcher stamp = STAMP.matcher(offset.metadata());
+      if (stamp.matches()) {
+        floors.put(stamp.group(2), offset.offset());
+      }
+    }
+    return floors;
+  }
+
+  private static Map<TopicPartition, Long> offsets(Brokers brokers, Topics topics, Start start) {
+    if (start instanceof Start.After after) {
+      return takeOver(brokers, topics, after.group());
+    }
+    if (start instanceof Start.At at) {
+      return brokers.offsetsAt(topics.partitions(), at.time());
+    }
+    return start instanceof Start.Latest ? brokers.ends(topics.partitions()) : Map.of();
+  }
+
+  private static Map<TopicPartition, Long> takeOver(Brokers brokers, Topics topics, String group) {
+    String setting = "kafka-start names the group " + group;
+    if (!brokers.members(group).isEmpty()) {
+      throw new StartException(
+          setting + ", which has live members that would write the same records. Stop them first",
+          null);
+    }
+    var committed = Maps.filterKeys(brokers.committed(group), topics.partitions()::contains);
+    if (committed.isEmpty()) {
+      throw new StartException(
+          setting
+              + ", which has no offsets for the stream's topics. Check the name: a Kafka Connect"
+              + " sink's group is connect-<connector>",
+          null);
+    }
+    return Maps.transformValues(committed, OffsetAndMetadata::offset);
+  }
+
+  private static String write(Map<String, Long> offsets) {
+    return Joiner.on(' ').withKeyValueSeparator('=').join(offsets);
+  }
+
+  private static Map<String, Long> read(String note) {
+    var pairs = Splitter.on(' ').omitEmptyStrings().withKeyValueSeparator('=');
+    return Map.copyOf(Maps.transformValues(pairs.split(note), Long::valueOf));
+  }
+}

@@ -1,0 +1,139 @@
+package dev.baler.kafka;
+
+import dev.baler.log.Contents;
+import dev.baler.log.Entry;
+import dev.baler.log.Feed;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Queue;
+import java.util.concurrent.atomic.AtomicLong;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+
+/** Decoded records on their way to the pipeline, and the count of those that never get there. */
+final class Outbox {
+  /** About how many bytes of events the pipeline is given at a time. */
+  private static final int FETCH_BYTES = 512 << 10;
+
+  private final Decoders decoders;
+  private final Problems problems;
+  private final Queue<Feed.Fetched> ready = new ArrayDeque<>();
+
+  /** By source, the offset below which tombstones and losses have been counted once. */
+  private final Map<String, Long> countedBelow = new HashMap<>();
+
+  private final AtomicLong readyEvents = new AtomicLong();
+  private final AtomicLong tombstones = new AtomicLong();
+  private final AtomicLong lost = new AtomicLong();
+
+  Outbox(Decoders decoders, Problems problems) {
+    this.decoders = decoders;
+    this.problems = problems;
+  }
+
+  /**
+   * Takes the part of a stretch that the place has not had, if the two join. When a decoder says
+   * "not now", the same stretch can be offered again.
+   */
+  void add(Place place, Stretch stretch) {
+    Feed.Cursor cursor = place.cursor;
+    if (cursor == null || !stretch.covers(place.nextOffset)) {
+      return;
+    }
+    List<Feed.Logged> records = new ArrayList<>();
+    long bytes = 0;
+    for (ConsumerRecord<byte[], byte[]> record : stretch.records()) {
+      if (record.offset() < place.nextOffset) {
+        continue;
+      }
+      if (record.value() == null || record.value().length == 0) {
+        tombstones.addAndGet(firstCount(place, record.offset(), record.offset() + 1));
+        continue;
+      }
+      Contents contents = decoders.at(cursor, record.offset()).decode(record);
+      records.add(new Feed.Logged(record.offset(), contents));
+      bytes += contents instanceof Entry entry ? entry.itemsLength() : record.value().length;
+      if (bytes >= FETCH_BYTES) {
+        put(place, new Feed.Fetched(cursor, records, record.offset() + 1, false));
+        records = new ArrayList<>();
+        bytes = 0;
+      }
+    }
+    if (place.nextOffset < stretch.toOffset()) {
+      put(place, new Feed.Fetched(cursor, records, stretch.toOffset(), false));
+    }
+  }
+
+  /** Reports the offsets that are gone from the head of the log, and passes them. */
+  void skip(Place place, long startOffset) {
+    lose(
+        place,
+        place.nextOffset,
+        startOffset,
+        "were deleted before they were published; keep records for longer");
+    put(
+        place,
+        new Feed.Fetched(Objects.requireNonNull(place.cursor), List.of(), startOffset, false));
+  }
+
+  /** Says that a deleted topic's partition has no more, which retires it once it is published. */
+  void end(Place place) {
+    if (place.cursor != null) {
+      lose(
+          place,
+          place.nextOffset,
+          place.endOffset,
+          "were deleted with their topic before they were published");
+      place.endOffset = place.nextOffset;
+      put(place, new Feed.Fetched(place.cursor, List.of(), place.nextOffset, true));
+    }
+  }
+
+  /** Reports a range once, however often it is met. */
+  void lose(Place place, long fromOffset, long toOffset, String how) {
+    String range = place.source + " lost " + toOffset;
+    if (fromOffset < toOffset && countedBelow.put(range, toOffset) == null) {
+      lost.addAndGet(toOffset - fromOffset);
+      problems.happened(
+          "offsets %d to %d of %s are lost: they %s"
+              .formatted(fromOffset, toOffset - 1, place, how));
+    }
+  }
+
+  boolean isEmpty() {
+    return ready.isEmpty();
+  }
+
+  Feed.Fetched remove() {
+    Feed.Fetched fetched = ready.remove();
+    readyEvents.addAndGet(-fetched.eventCount());
+    return fetched;
+  }
+
+  long events() {
+    return readyEvents.get();
+  }
+
+  long tombstones() {
+    return tombstones.get();
+  }
+
+  long lost() {
+    return lost.get();
+  }
+
+  private long firstCount(Place place, long fromOffset, long toOffset) {
+    long counted = countedBelow.getOrDefault(place.source, 0L);
+    countedBelow.put(place.source, Math.max(counted, toOffset));
+    return Math.max(0, toOffset - Math.max(counted, fromOffset));
+  }
+
+  private void put(Place place, Feed.Fetched fetched) {
+    ready.add(fetched);
+    readyEvents.addAndGet(fetched.eventCount());
+    place.nextOffset = fetched.nextOffset();
+  }
+}

@@ -1,0 +1,192 @@
+package dev.baler.kafka;
+
+import com.google.common.base.Joiner;
+import com.google.common.util.concurrent.Uninterruptibles;
+import dev.baler.ledger.Head;
+import dev.baler.log.EntryWriter;
+import dev.baler.log.Key;
+import dev.baler.log.LogException;
+import dev.baler.settings.KafkaSettings;
+import dev.baler.settings.Limits;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.clients.admin.CreateTopicsOptions;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.config.TopicConfig;
+import org.jspecify.annotations.Nullable;
+
+/** The topic that is a stream's log in a cluster: made, verified, measured and trimmed by Baler. */
+final class OwnTopic {
+  private static final Duration INTERVAL = Duration.ofSeconds(2);
+  private static final String KEYED_NOTE = "log-partitions";
+
+  /** Kafka frees disk by whole segments. */
+  private static final int SEGMENT_BYTES = 128 << 20;
+
+  private final Context context;
+  private final KafkaSettings.LogTopic shape;
+  private final Backlog backlog = new Backlog();
+  private final Chore chore;
+  private volatile @Nullable Topic verified;
+  private volatile boolean failing;
+  private volatile int keyedPartitions;
+  private Runnable onMade = () -> {};
+
+  OwnTopic(Context context, KafkaSettings.LogTopic shape) {
+    this.context = context;
+    this.shape = shape;
+    this.keyedPartitions = shape.partitions();
+    this.chore = context.chore(INTERVAL, Problems.Part.OWN_TOPIC, this::look);
+  }
+
+  /** The topic as Baler would make it. */
+  static NewTopic design(
+      String name, KafkaSettings.LogTopic shape, Limits limits, int brokerCount) {
+    int replication = Math.min(shape.replication(), brokerCount);
+    int largest = largestRecordBytes(limits);
+    return new NewTopic(name, shape.partitions(), (short) replication)
+        .configs(
+            Map.of(
+                TopicConfig.CLEANUP_POLICY_CONFIG, "delete",
+                TopicConfig.RETENTION_MS_CONFIG, "-1",
+                TopicConfig.RETENTION_BYTES_CONFIG, "-1",
+                TopicConfig.MAX_MESSAGE_BYTES_CONFIG, Integer.toString(largest),
+                TopicConfig.SEGMENT_BYTES_CONFIG,
+                    Integer.toString(Math.max(SEGMENT_BYTES, largest)),
+                TopicConfig.MIN_IN_SYNC_REPLICAS_CONFIG, replication >= 3 ? "2" : "1",
+                TopicConfig.UNCLEAN_LEADER_ELECTION_ENABLE_CONFIG, "false"));
+  }
+
+  /** Throws, naming the remedy, if a topic with this configuration could lose or refuse events. */
+  static void verify(String name, Map<String, String> config, Limits limits) {
+    Map<String, String> needed = new TreeMap<>();
+    needed.put(TopicConfig.CLEANUP_POLICY_CONFIG, "delete");
+    needed.put(TopicConfig.RETENTION_MS_CONFIG, "-1");
+    needed.put(TopicConfig.RETENTION_BYTES_CONFIG, "-1");
+    needed.entrySet().removeIf(need -> need.getValue().equals(config.get(need.getKey())));
+    int largest = largestRecordBytes(limits);
+    if (Long.parseLong(config.getOrDefault(TopicConfig.MAX_MESSAGE_BYTES_CONFIG, "0")) < largest) {
+      needed.put(TopicConfig.MAX_MESSAGE_BYTES_CONFIG, Integer.toString(largest));
+    }
+    if (!needed.isEmpty()) {
+      throw new LogException(
+          ("the topic %s could lose or refuse events as it is. If it is Baler's, run kafka-configs"
+                  + " --alter --topic %s --add-config %s; if not, change baler.kafka.prefix")
+              .formatted(name, name, Joiner.on(',').withKeyValueSeparator('=').join(needed)));
+    }
+  }
+
+  /** The largest entry, with room for Kafka's own framing. */
+  static int largestRecordBytes(Limits limits) {
+    return EntryWriter.largestEntryBytes(limits.eventBytes()) + (4 << 10);
+  }
+
+  Chore chore() {
+    return chore;
+  }
+
+  Backlog backlog() {
+    return backlog;
+  }
+
+  /** Call it before the first tick. */
+  void onMade(Runnable listener) {
+    onMade = listener;
+  }
+
+  /** The topic if it can be written to. Blocks until the first look at it has ended. */
+  Optional<Topic> writable() {
+    if (verified == null && !failing) {
+      chore.soon();
+      CompletableFuture.runAsync(() -> {}, chore.lane()).join();
+    }
+    return failing ? Optional.empty() : Optional.ofNullable(verified);
+  }
+
+  boolean isFull() {
+    return backlog.bytes() >= shape.maxBacklogBytes();
+  }
+
+  /**
+   * A retry must meet its original in one partition, so keys are spread over a count that the head
+   * fixes. Until the store has answered, that is taken to be the count in the settings.
+   */
+  int partitionOf(Key key, Topic topic) {
+    return Math.floorMod(key.high(), Math.min(keyedPartitions, topic.partitionCount()));
+  }
+
+  /** Blocks on the store, the first time that there is a topic. */
+  boolean fixPartitions() {
+    Topic topic = verified;
+    if (topic != null) {
+      String count = Integer.toString(Math.min(shape.partitions(), topic.partitionCount()));
+      Head head = context.host().notes().establish(Map.of(KEYED_NOTE, count));
+      keyedPartitions = Integer.parseInt(head.notes().getOrDefault(KEYED_NOTE, count));
+    }
+    return topic != null;
+  }
+
+  /** Deletes the records below the floors, if they are of the topic that was verified. */
+  boolean trim(Map<Place, Long> floors) {
+    Topic topic = verified;
+    Topics now = context.brokers().describe(List.of(context.name()));
+    if (topic == null
+        || !now.ids().contains(topic.id())
+        || !floors.keySet().stream().allMatch(place -> now.has(place.source))) {
+      return false;
+    }
+    Map<TopicPartition, Long> offsets = new HashMap<>();
+    floors.forEach((place, floor) -> offsets.put(place.partition(), floor));
+    context.brokers().deleteBefore(offsets);
+    chore.soon();
+    return true;
+  }
+
+  private void look() {
+    try {
+      Topic topic = find().orElseGet(this::make);
+      Topic known = verified;
+      if (known == null || !known.id().equals(topic.id())) {
+        verify(topic.name(), context.brokers().configOf(topic.name()), context.host().limits());
+        onMade.run();
+      }
+      verified = topic;
+      backlog.measured(
+          sum(context.brokers().starts(topic.partitions())),
+          sum(context.brokers().ends(topic.partitions())));
+      failing = false;
+    } catch (RuntimeException e) {
+      failing = true;
+      throw e;
+    }
+  }
+
+  private Optional<Topic> find() {
+    return context.brokers().describe(List.of(context.name())).byName().values().stream().findAny();
+  }
+
+  /** The brokers hear of a new topic a moment after its maker does. */
+  private Topic make() {
+    NewTopic design =
+        design(context.name(), shape, context.host().limits(), context.brokers().count());
+    context.brokers().create(design, new CreateTopicsOptions());
+    for (int tries = 0; tries < 50; tries++) {
+      Optional<Topic> made = find();
+      if (made.isPresent()) {
+        return made.get();
+      }
+      Uninterruptibles.sleepUninterruptibly(Duration.ofMillis(100));
+    }
+    throw new LogException("the topic " + context.name() + " was made, but has not appeared yet");
+  }
+
+  private static long sum(Map<TopicPartition, Long> offsets) {
+    return offsets.values().stream().mapToLong(Long::longValue).sum();
+  }
+}

@@ -1,0 +1,92 @@
+package dev.baler.kafka;
+
+import dev.baler.ledger.LedgerException;
+import dev.baler.log.LogException;
+import dev.baler.pipeline.StartException;
+import dev.baler.pipeline.StreamState;
+import dev.baler.settings.SettingsException;
+import dev.baler.store.StoreException;
+import java.time.Instant;
+import java.util.EnumMap;
+import java.util.Map;
+import org.jboss.logging.Logger;
+import org.jspecify.annotations.Nullable;
+
+/** What is wrong between one stream and Kafka. Each thing is logged once, however many meet it. */
+final class Problems {
+  private static final Logger LOG = Logger.getLogger(Problems.class);
+
+  /** The parts that fail, and mend, apart from each other. */
+  enum Part {
+    READING,
+    CHANNEL,
+    OWN_TOPIC,
+    SURVEY,
+    CLERK,
+    PEERS,
+    NOTES,
+    ORPHANS,
+    MISSING_TOPIC
+  }
+
+  private final String stream;
+  private final Map<Part, StreamState.Failure> ongoing = new EnumMap<>(Part.class);
+  private StreamState.@Nullable Failure past;
+  private boolean closed;
+
+  Problems(String stream) {
+    this.stream = stream;
+  }
+
+  /** Runs {@code work}, and notes how it went. */
+  void attempt(Part part, Runnable work) {
+    try {
+      work.run();
+      mended(part);
+    } catch (LogException
+        | StoreException
+        | LedgerException
+        | SettingsException
+        | StartException e) {
+      failed(part, String.valueOf(e.getMessage()));
+    } catch (RuntimeException e) {
+      LOG.debugf(e, "Stream '%s' met an unexpected failure", stream);
+      failed(part, e.toString());
+    }
+  }
+
+  synchronized void failed(Part part, String message) {
+    if (!closed && ongoing.values().stream().noneMatch(known -> known.message().equals(message))) {
+      LOG.warnf("Stream '%s' will keep trying: %s", stream, message);
+    }
+    ongoing.put(part, new StreamState.Failure(message, Instant.now(), true));
+  }
+
+  synchronized void mended(Part part) {
+    StreamState.Failure ended = ongoing.remove(part);
+    if (ended != null && ongoing.isEmpty() && !closed) {
+      LOG.infof("Stream '%s' is working with Kafka again", stream);
+      past = new StreamState.Failure(ended.message(), ended.at(), false);
+    }
+  }
+
+  /** Something that is over, but that somebody should know of. */
+  synchronized void happened(String message) {
+    LOG.errorf("Stream '%s': %s", stream, message);
+    past = new StreamState.Failure(message, Instant.now(), false);
+  }
+
+  /** Whether records that exist may be held up. */
+  synchronized boolean isHeldUp() {
+    return ongoing.keySet().stream().anyMatch(part -> part != Part.MISSING_TOPIC);
+  }
+
+  synchronized StreamState.@Nullable Failure last() {
+    return ongoing.values().stream().findFirst().orElse(past);
+  }
+
+  /** What fails from now on fails because the clients are being closed. */
+  synchronized void close() {
+    closed = true;
+  }
+}

@@ -1,0 +1,66 @@
+package dev.baler.kafka;
+
+import dev.baler.event.BodySplitter;
+import dev.baler.log.LogException;
+import dev.baler.settings.FieldPath;
+import dev.baler.settings.InputSettings;
+import dev.baler.settings.KafkaSettings;
+import dev.baler.settings.Limits;
+import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The settings that decide which items a record holds. The ledger records them from each offset, so
+ * that a position means the same event after they change.
+ */
+record Splitting(
+    KafkaSettings.Format format, @Nullable FieldPath recordsPath, int eventBytes, int nesting) {
+  private static final Pattern STORED =
+      Pattern.compile(
+          "(json|avro) event-size=(\\d{1,10}) nesting=(\\d{1,9})(?: records-path=(.*))?",
+          Pattern.DOTALL);
+
+  static Splitting of(KafkaSettings.Format format, InputSettings input, Limits limits) {
+    return new Splitting(format, input.recordsPath(), limits.eventBytes(), limits.nesting());
+  }
+
+  static Splitting parse(String stored) {
+    Matcher parts = STORED.matcher(stored);
+    if (!parts.matches()) {
+      throw new LogException(
+          "the ledger says to read records as '" + stored + "', which only a newer Baler can do");
+    }
+    return new Splitting(
+        KafkaSettings.Format.valueOf(parts.group(1).toUpperCase(Locale.ROOT)),
+        parts.group(4) == null ? null : FieldPath.parse(parts.group(4)),
+        Integer.parseInt(parts.group(2)),
+        Integer.parseInt(parts.group(3)));
+  }
+
+  String stored() {
+    return format.name().toLowerCase(Locale.ROOT)
+        + " event-size="
+        + eventBytes
+        + " nesting="
+        + nesting
+        + (recordsPath == null ? "" : " records-path=" + recordsPath.pointer());
+  }
+
+  BodySplitter splitter(List<FieldPath> dropFields) {
+    Limits usual = Limits.DEFAULT;
+    return new BodySplitter(
+        new InputSettings(recordsPath, dropFields, Duration.ZERO),
+        new Limits(
+            usual.requestBytes(),
+            eventBytes,
+            nesting,
+            usual.columns(),
+            usual.openPartitions(),
+            usual.dedupeKeys(),
+            usual.streams()));
+  }
+}

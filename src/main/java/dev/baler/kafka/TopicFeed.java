@@ -1,0 +1,308 @@
+package dev.baler.kafka;
+
+import com.google.common.collect.Maps;
+import dev.baler.kafka.Place.Hold;
+import dev.baler.ledger.Head;
+import dev.baler.log.Feed;
+import dev.baler.settings.KafkaSettings.Start;
+import io.smallrye.mutiny.Multi;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+
+/** Reads the partitions that the group gives this process, from where the ledger says. */
+final class TopicFeed implements Feed {
+  private static final Duration RETRY = Duration.ofMillis(500);
+
+  private final Context context;
+  private final Start start;
+  private final Decoders decoders;
+  private final Outbox outbox;
+  private final Membership membership;
+  private final CompletableFuture<Origin> firstContact = new CompletableFuture<>();
+
+  /** Its lane does all the reading, and alone changes the fields below. */
+  private final Chore chore;
+
+  /** By source, how far some flush wants it published. */
+  private final Map<String, Long> targets = new HashMap<>();
+
+  private volatile @Nullable Origin origin;
+  private volatile Runnable onFloor = () -> {};
+  private @Nullable CompletableFuture<Fetched> wanted;
+  private long retryNanos = System.nanoTime();
+  private long seekNanos = System.nanoTime();
+  private boolean stopped;
+
+  TopicFeed(Context context, Start start) {
+    this.context = context;
+    this.start = start;
+    this.decoders = new Decoders(context);
+    this.outbox = new Outbox(decoders, context.problems());
+    this.chore = new Chore(context.threads(), RETRY, this::advance);
+    this.membership = new Membership(context, outbox, chore);
+  }
+
+  @Override
+  public Multi<Fetched> open(Listener listener) {
+    chore.after(() -> membership.tell(listener));
+    return Multi.createBy().repeating().completionStage(this::next).indefinitely();
+  }
+
+  @Override
+  public void seek(Cursor cursor) {
+    chore.after(
+        () -> {
+          Place place = places().get(cursor.source());
+          if (place != null) {
+            place.endOffset = Math.max(place.endOffset, place.nextOffset);
+            place.cursor = cursor;
+            place.nextOffset = cursor.offset();
+            place.sought = false;
+            seekNanos = System.nanoTime();
+            trim(place.source, cursor.offset());
+            if (place.hold == Hold.VANISHED) {
+              outbox.end(place);
+            }
+          }
+        });
+  }
+
+  /** Only takes note, so that publishing goes on while the brokers are down. */
+  @Override
+  public synchronized void trim(String source, long floor) {
+    Place place = places().get(source);
+    if (place != null && floor > place.floor) {
+      place.floor = floor;
+      onFloor.run();
+    }
+  }
+
+  /** How far this process has read. A flush asks the brokers instead. */
+  @Override
+  public Map<String, Long> ends() {
+    return Map.copyOf(Maps.transformValues(places(), place -> place.nextOffset));
+  }
+
+  /** An unread record counts as one event. */
+  @Override
+  public long unreadEvents() {
+    return outbox.events() + places().values().stream().mapToLong(Place::unread).sum();
+  }
+
+  @Override
+  public @Nullable String splitting(String source) {
+    Place place = places().get(source);
+    TopicPartition partition = place == null ? null : place.partition;
+    return partition == null || context.isOwn(partition.topic())
+        ? null
+        : decoders.currentSplitting();
+  }
+
+  CompletableFuture<Origin> firstContact() {
+    return firstContact;
+  }
+
+  @Nullable Origin origin() {
+    return origin;
+  }
+
+  @Nullable Channel channel() {
+    return membership.channel();
+  }
+
+  Map<String, Place> places() {
+    return membership.places();
+  }
+
+  Outbox outbox() {
+    return outbox;
+  }
+
+  void onFloor(Runnable listener) {
+    onFloor = listener;
+  }
+
+  void tick() {
+    chore.tick();
+  }
+
+  void use(Channels channels) {
+    chore.after(() -> membership.use(channels));
+  }
+
+  void follow(Topics topics) {
+    chore.after(() -> membership.follow(topics));
+  }
+
+  void bury(String source, long floor) {
+    chore.after(() -> membership.bury(source, floor));
+  }
+
+  /**
+   * Has these sources published up to these offsets, now or whenever they come to this process.
+   * Completes when that is done for those that it has now.
+   */
+  CompletableFuture<Void> flush(Map<String, Long> offsets) {
+    return CompletableFuture.completedFuture(offsets)
+        .thenComposeAsync(
+            unused -> {
+              raiseTargets(offsets);
+              return publish(Maps.filterKeys(offsets, places()::containsKey));
+            },
+            chore.lane());
+  }
+
+  /** The same for another instance's flush, which does not concern this one's local log. */
+  void serve(Map<String, Long> offsets) {
+    chore.after(() -> raiseTargets(offsets));
+  }
+
+  /** Gives the pipeline no more, but stays in the group. */
+  void stop() {
+    chore.after(() -> stopped = true);
+  }
+
+  CompletableFuture<Void> leave() {
+    return CompletableFuture.runAsync(() -> membership.use(null), chore.lane());
+  }
+
+  private CompletableFuture<Fetched> next() {
+    CompletableFuture<Fetched> next = new CompletableFuture<>();
+    chore.after(() -> wanted = next);
+    return next;
+  }
+
+  private void advance() {
+    if (stopped) {
+      return;
+    }
+    deliver();
+    if (System.nanoTime() - retryNanos >= 0) {
+      context.problems().attempt(Problems.Part.READING, this::read);
+      deliver();
+    }
+    serveFlushes();
+  }
+
+  private void deliver() {
+    CompletableFuture<Fetched> next = wanted;
+    if (next != null && !outbox.isEmpty()) {
+      wanted = null;
+      next.complete(outbox.remove());
+    }
+  }
+
+  private void read() {
+    try {
+      if (origin == null) {
+        origin = Origin.settle(context, start);
+        firstContact.complete(origin);
+      }
+      membership.advance(origin);
+      seekAll();
+      if (outbox.isEmpty()) {
+        membership.pump();
+      }
+    } catch (RuntimeException e) {
+      retryNanos = System.nanoTime() + RETRY.toNanos();
+      firstContact.completeExceptionally(e);
+      throw e;
+    }
+  }
+
+  /** Sends the consumer to each place that it is not at, having checked that the log is there. */
+  private void seekAll() {
+    Map<TopicPartition, Place> due = new HashMap<>();
+    places().values().stream()
+        .filter(place -> place.hold == Hold.ASSIGNED && place.cursor != null && !place.sought)
+        .forEach(place -> due.put(place.partition(), place));
+    Channel channel = membership.channel();
+    if (due.isEmpty() || channel == null || System.nanoTime() - seekNanos < 0) {
+      return;
+    }
+    Map<TopicPartition, Long> starts = context.brokers().starts(due.keySet());
+    Map<TopicPartition, Long> ends = context.brokers().highWatermarks(due.keySet());
+    if (membership.confirm()) {
+      due.values().removeIf(place -> !isReadable(place, starts, ends));
+      channel.seek(Map.copyOf(Maps.transformValues(due, place -> place.nextOffset)));
+      due.values().forEach(place -> place.sought = true);
+    }
+  }
+
+  private boolean isReadable(
+      Place place, Map<TopicPartition, Long> starts, Map<TopicPartition, Long> ends) {
+    long startOffset = starts.getOrDefault(place.partition(), 0L);
+    long endOffset = ends.getOrDefault(place.partition(), 0L);
+    if (place.nextOffset > endOffset) {
+      // Offsets that are given out twice cannot be told apart, so the second ones are passed.
+      if (place.endOffset >= place.nextOffset) {
+        outbox.lose(
+            place,
+            endOffset,
+            place.nextOffset,
+            "were cut from the log after they were read, and the records that take their place are skipped");
+        place.endOffset = endOffset;
+      }
+      seekNanos = System.nanoTime() + RETRY.multipliedBy(2).toNanos();
+      return false;
+    }
+    if (place.nextOffset < startOffset) {
+      if (storedFloor(place) > place.nextOffset) {
+        membership.startOver(place); // Another instance has published some of them.
+        return false;
+      }
+      outbox.skip(place, startOffset);
+    }
+    return true;
+  }
+
+  private long storedFloor(Place place) {
+    return context
+        .host()
+        .notes()
+        .head()
+        .map(head -> head.sources().get(place.source))
+        .map(Head.Source::floor)
+        .orElse(0L);
+  }
+
+  private void raiseTargets(Map<String, Long> offsets) {
+    offsets.forEach((source, offset) -> targets.merge(source, offset, Math::max));
+  }
+
+  private void serveFlushes() {
+    Map<String, Long> due = new HashMap<>();
+    targets.forEach(
+        (source, target) -> {
+          Place place = places().get(source);
+          if (place != null
+              && place.floor >= 0
+              && Math.max(place.floor, place.flushedTo) < target) {
+            due.put(source, target);
+          }
+        });
+    if (!due.isEmpty()) {
+      var unused = publish(due);
+    }
+  }
+
+  private CompletableFuture<Void> publish(Map<String, Long> offsets) {
+    List<Place> flushed =
+        places().values().stream().filter(p -> offsets.containsKey(p.source)).toList();
+    flushed.forEach(p -> p.flushedTo = Math.max(p.flushedTo, offsets.getOrDefault(p.source, 0L)));
+    return context
+        .host()
+        .publish(Map.copyOf(offsets))
+        .whenComplete(
+            (done, failure) -> {
+              if (failure != null) {
+                chore.after(() -> flushed.forEach(place -> place.flushedTo = 0));
+              }
+            });
+  }
+}
