@@ -31,10 +31,16 @@ quiet_options() {
   [ "$java_release" -lt 23 ] || echo --sun-misc-unsafe-memory-access=allow
 }
 
+# Java spells file names in the locale's character set, and partition values can hold any letter.
+use_utf8() {
+  [ "$(locale charmap 2>/dev/null)" = UTF-8 ] || export LC_ALL=C.UTF-8
+}
+
 # launch JAR [ARGUMENT...] replaces the shell, so that signals reach the program.
 # JAVA_OPTS comes last, and so wins. Standard output is kept for results.
 launch() {
   set -f
+  use_utf8
   # shellcheck disable=SC2046,SC2086
   exec "$java" -XX:+ExitOnOutOfMemoryError -XX:+DisplayVMOutputToStderr $(quiet_options) \
     ${JAVA_OPTS:-} -jar "$@"

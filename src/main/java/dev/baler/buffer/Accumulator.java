@@ -120,8 +120,21 @@ public final class Accumulator {
   /** Says whether all its rows are on disk now. */
   boolean spillTo(Spill spill) {
     boolean all = chunks.stream().allMatch(chunk -> chunk.spillTo(spill));
+    if (slice == null) {
+      joinSpilled();
+    }
     recount();
     return all;
+  }
+
+  private void joinSpilled() {
+    for (int left = chunks.size(), kept = 0; left > 0; left--) {
+      Chunk next = chunks.removeFirst();
+      if (kept == 0 || !chunks.getLast().join(next)) {
+        chunks.addLast(next);
+        kept++;
+      }
+    }
   }
 
   /** Lowers each owner's mark to its oldest row here. */

@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.IntPredicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,6 +20,10 @@ final class Chunk {
   private static final int OVERHEAD_BYTES = 160;
 
   private static final int SHARE_BYTES = 80;
+  private static final int EXTENT_BYTES = 40;
+
+  /** Spilled chunks are joined up to this size, so that a long wait takes little heap. */
+  private static final int JOINED_BYTES = 4 * FULL_BYTES;
 
   /** One owner's rows in a chunk. Rows whose owner has no share here are dead. */
   static final class Share {
@@ -27,9 +32,9 @@ final class Chunk {
     int rows;
     long bytes;
 
-    private Share(Row row) {
-      this.owner = row.owner;
-      this.first = new Mark(row.offset, row.receivedMicros, row.readNanos);
+    private Share(int owner, Mark first) {
+      this.owner = owner;
+      this.first = first;
     }
   }
 
@@ -37,7 +42,7 @@ final class Chunk {
   final List<Share> shares = new ArrayList<>(1);
 
   private volatile @Nullable ByteBuffer rows;
-  private volatile Spill.@Nullable Extent extent;
+  private volatile List<Spill.Extent> extents = List.of();
   private boolean sealed;
 
   Chunk(int capacity) {
@@ -57,7 +62,11 @@ final class Chunk {
       rows = buffer;
     }
     row.writeTo(buffer);
-    Share share = shareOf(row);
+    Share share = shareOf(row.owner);
+    if (share == null) {
+      share = new Share(row.owner, new Mark(row.offset, row.receivedMicros, row.readNanos));
+      shares.add(share);
+    }
     share.rows++;
     share.bytes += row.storedBytes();
   }
@@ -80,6 +89,7 @@ final class Chunk {
     ByteBuffer buffer = rows;
     return OVERHEAD_BYTES
         + (long) SHARE_BYTES * shares.size()
+        + (long) EXTENT_BYTES * extents.size()
         + (buffer == null ? 0 : buffer.capacity());
   }
 
@@ -88,39 +98,66 @@ final class Chunk {
   boolean spillTo(Spill spill) {
     ByteBuffer buffer = rows;
     if (buffer != null) {
-      extent = spill.write(buffer.array(), buffer.position());
+      Spill.Extent extent = spill.write(buffer.array(), buffer.position());
       if (extent == null) {
         return false;
       }
+      extents = List.of(extent);
       sealed = true;
       rows = null;
     }
     return true;
   }
 
-  void release(Spill spill) {
-    Spill.Extent spilled = extent;
-    if (spilled != null) {
-      spill.release(spilled);
+  /**
+   * Takes over the rows of the chunk after it, if both are spilled and small. Neither may be lent.
+   */
+  boolean join(Chunk next) {
+    if (rows != null || next.rows != null || spilledBytes() + next.spilledBytes() > JOINED_BYTES) {
+      return false;
     }
+    extents = Stream.concat(extents.stream(), next.extents.stream()).toList();
+    for (Share later : next.shares) {
+      Share share = shareOf(later.owner);
+      if (share == null) {
+        shares.add(later);
+      } else {
+        share.rows += later.rows;
+        share.bytes += later.bytes;
+      }
+    }
+    return true;
+  }
+
+  void release(Spill spill) {
+    extents.forEach(spill::release);
   }
 
   /** All its rows, dead ones too. */
   ByteBuffer open() throws IOException {
     ByteBuffer buffer = rows;
-    return buffer != null
-        ? buffer.duplicate().flip()
-        : ByteBuffer.wrap(Spill.read(Objects.requireNonNull(extent)));
+    if (buffer != null) {
+      return buffer.duplicate().flip();
+    }
+    byte[] bytes = new byte[spilledBytes()];
+    int at = 0;
+    for (Spill.Extent extent : extents) {
+      Spill.read(extent, bytes, at);
+      at += extent.length();
+    }
+    return ByteBuffer.wrap(bytes);
   }
 
-  private Share shareOf(Row row) {
+  private int spilledBytes() {
+    return extents.stream().mapToInt(Spill.Extent::length).sum();
+  }
+
+  private @Nullable Share shareOf(int owner) {
     for (int i = shares.size() - 1; i >= 0; i--) {
-      if (shares.get(i).owner == row.owner) {
+      if (shares.get(i).owner == owner) {
         return shares.get(i);
       }
     }
-    Share share = new Share(row);
-    shares.add(share);
-    return share;
+    return null;
   }
 }

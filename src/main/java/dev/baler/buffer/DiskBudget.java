@@ -30,7 +30,9 @@ public final class DiskBudget {
   private final long limitBytes;
   private long usedBytes;
   private int busyAccounts;
-  private long refusals;
+
+  /** The size of a batch that found no room, until there is room for it. */
+  private long refusedBytes;
 
   public DiskBudget(long limitBytes) {
     this.limitBytes = limitBytes;
@@ -61,7 +63,6 @@ public final class DiskBudget {
   /** One user's part of the budget. */
   public final class Account {
     private long ownBytes;
-    private long refusalsSeen;
 
     private Account() {}
 
@@ -70,12 +71,13 @@ public final class DiskBudget {
       synchronized (DiskBudget.this) {
         boolean small = ownBytes + bytes <= limitBytes * SMALL_ACCOUNT_RATIO;
         double ratio = use == Use.INTAKE && small ? SMALL_ACCOUNT_INTAKE_RATIO : use.ratio;
-        if (usedBytes + bytes > limitBytes * ratio) {
-          refusals += use == Use.INTAKE ? 1 : 0;
-          return false;
+        boolean fits = usedBytes + bytes <= limitBytes * ratio;
+        if (fits) {
+          take(bytes);
+        } else if (use == Use.INTAKE && bytes <= intakeLimitBytes()) {
+          refusedBytes = Math.max(refusedBytes, bytes);
         }
-        take(bytes);
-        return true;
+        return fits;
       }
     }
 
@@ -85,6 +87,9 @@ public final class DiskBudget {
         busyAccounts += Long.signum(ownBytes + bytes) - Long.signum(ownBytes);
         ownBytes += bytes;
         usedBytes += bytes;
+        if (usedBytes + refusedBytes <= intakeLimitBytes()) {
+          refusedBytes = 0;
+        }
       }
     }
 
@@ -93,13 +98,12 @@ public final class DiskBudget {
     }
 
     /**
-     * Whether this account should free what it can: the budget is nearly full, or has refused
-     * intake since the last call, and this account holds a fair part of it.
+     * Whether this account should free what it can: the budget is nearly full, or has no room for a
+     * batch that it refused, and this account holds a fair part of it.
      */
     public boolean shouldFree() {
       synchronized (DiskBudget.this) {
-        boolean tight = refusals != refusalsSeen || usedBytes > limitBytes * TIGHT_RATIO;
-        refusalsSeen = refusals;
+        boolean tight = usedBytes > limitBytes * TIGHT_RATIO || refusedBytes > 0;
         return tight && ownBytes > 0 && ownBytes * 2 * busyAccounts >= usedBytes;
       }
     }

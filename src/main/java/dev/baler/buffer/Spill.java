@@ -71,7 +71,7 @@ final class Spill {
     }
   }
 
-  static byte[] read(Extent extent) throws IOException {
+  static void read(Extent extent, byte[] into, int at) throws IOException {
     byte[] stored = new byte[extent.storedLength()];
     try (RandomAccessFile in = new RandomAccessFile(extent.file().path.toFile(), "r")) {
       in.seek(extent.position());
@@ -80,9 +80,9 @@ final class Spill {
     if (crc(stored, stored.length) != extent.crc()) {
       throw new IOException("the spill file " + extent.file().path + " is damaged");
     }
-    byte[] bytes = new byte[extent.length()];
-    LZ4Factory.fastestInstance().safeDecompressor().decompress(stored, bytes);
-    return bytes;
+    LZ4Factory.fastestInstance()
+        .safeDecompressor()
+        .decompress(stored, 0, stored.length, into, at, extent.length());
   }
 
   void release(Extent extent) {

@@ -4,7 +4,6 @@ import com.google.common.collect.Sets;
 import dev.baler.ledger.Head.Live;
 import dev.baler.ledger.Shelf.Retired;
 import dev.baler.ledger.Shelf.Versioned;
-import dev.baler.store.StoreException;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
@@ -141,8 +140,7 @@ public final class Ledger {
       }
       current = null;
     }
-    throw new StoreException(
-        StoreException.Fault.UNAVAILABLE, "other writers keep changing " + shelf.name(""), null);
+    throw Shelf.contested(shelf.name(Shelf.HEAD));
   }
 
   private Versioned read() {

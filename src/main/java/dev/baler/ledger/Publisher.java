@@ -2,7 +2,6 @@ package dev.baler.ledger;
 
 import dev.baler.schema.Columns;
 import dev.baler.store.Store;
-import dev.baler.store.StoreException;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -71,13 +70,8 @@ final class Publisher {
       }
       size = store.size(staged.key());
     }
-    return size.orElseThrow(() -> contested(store, staged)) == staged.sizeBytes();
-  }
-
-  private static StoreException contested(Store store, Store.Staged staged) {
-    return new StoreException(
-        StoreException.Fault.UNAVAILABLE,
-        "another request is still writing " + store.location().resolve(staged.key()),
-        null);
+    return size.orElseThrow(
+            () -> Shelf.contested(store.location().resolve(staged.key()).toString()))
+        == staged.sizeBytes();
   }
 }

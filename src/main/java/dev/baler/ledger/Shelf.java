@@ -11,10 +11,10 @@ import org.jspecify.annotations.Nullable;
 
 /** The objects in one stream's ledger folder: their names, and reading and writing them. */
 final class Shelf {
+  static final String HEAD = "head.json";
   static final String MANIFESTS = "manifests";
   static final String KEYS = "keys";
 
-  private static final String HEAD = "head.json";
   private static final String RETIRED = "retired/";
   private static final String PACKED = ".json.gz";
 
@@ -112,6 +112,11 @@ final class Shelf {
     return folder + "/" + id + PACKED;
   }
 
+  static StoreException contested(String name) {
+    return new StoreException(
+        StoreException.Fault.UNAVAILABLE, "another request is still writing " + name, null);
+  }
+
   String name(String key) {
     return store.location().resolve(key).toString();
   }
@@ -127,8 +132,13 @@ final class Shelf {
                     null));
   }
 
-  /** Names are random, so one that is taken was taken by an earlier try of this very write. */
+  /**
+   * Names are random, so only an earlier try of this very write can make the store refuse it. That
+   * try may still be in flight, and may yet fail.
+   */
   private void create(String key, JsonNode json) {
-    store.create(key, Json.write(json, Packing.GZIP));
+    if (!store.create(key, Json.write(json, Packing.GZIP)) && store.size(key).isEmpty()) {
+      throw contested(name(key));
+    }
   }
 }

@@ -12,6 +12,9 @@ public final class FolderValue {
 
   static final int MAX_BYTES = 200;
 
+  /** What all of an event's values may take together, since S3 and GCS end a key at 1,024 bytes. */
+  private static final int MAX_TOTAL_BYTES = 600;
+
   /** No longer JSON text can fit: the quotes, and six bytes for each that is kept. */
   static final int MAX_JSON_BYTES = 2 + 6 * MAX_BYTES;
 
@@ -20,20 +23,35 @@ public final class FolderValue {
 
   private FolderValue() {}
 
+  /**
+   * How long each of an event's partition values may be. If they are too long together, each gets
+   * an equal share.
+   */
+  public static int maxBytes(Tape tape, byte[][][] fieldKeys) {
+    if (fieldKeys.length * MAX_BYTES <= MAX_TOTAL_BYTES) {
+      return MAX_BYTES;
+    }
+    int totalBytes = 0;
+    for (byte[][] keys : fieldKeys) {
+      totalBytes += of(tape, tape.find(keys), MAX_BYTES).getBytes(UTF_8).length;
+    }
+    return totalBytes <= MAX_TOTAL_BYTES ? MAX_BYTES : MAX_TOTAL_BYTES / fieldKeys.length;
+  }
+
   /** False for a missing (-1), null, empty, non-scalar or over-long value. */
-  public static boolean fits(Tape tape, int token) {
+  public static boolean fits(Tape tape, int token, int maxBytes) {
     if (!isScalar(tape, token)) {
       return false;
     }
     int length = tape.end(token) - tape.start(token);
     if (tape.kind(token) != Tape.STRING) {
-      return length <= MAX_BYTES;
+      return length <= maxBytes;
     }
     // Escaping at most triples a string, so a short one needs no closer look.
     return length > 2
         && length <= MAX_JSON_BYTES
-        && ((length - 2) * 3 <= MAX_BYTES
-            || escape(tape.string(token)).getBytes(UTF_8).length <= MAX_BYTES);
+        && ((length - 2) * 3 <= maxBytes
+            || escape(tape.string(token)).getBytes(UTF_8).length <= maxBytes);
   }
 
   static boolean isScalar(Tape tape, int token) {
@@ -44,8 +62,8 @@ public final class FolderValue {
   }
 
   /** A number or a boolean is spelled as it was sent. */
-  static String of(Tape tape, int token) {
-    if (!fits(tape, token)) {
+  static String of(Tape tape, int token, int maxBytes) {
+    if (!fits(tape, token, maxBytes)) {
       return DEFAULT;
     }
     int start = tape.start(token);

@@ -120,7 +120,7 @@ final class Prefix {
     if (sample.chars().anyMatch(c -> c < ' ' || c == '\\')) {
       throw refusal("has a backslash or a control character; separate folders with /");
     }
-    if (Template.hasOverlongName(sample)) {
+    if (Template.isOverlong(sample)) {
       throw refusal(
           "makes a folder name of over " + Template.MAX_NAME_BYTES + " bytes; shorten it");
     }

@@ -28,6 +28,7 @@ public final class Router {
   private static final byte SEPARATOR = 0;
 
   private final Template template;
+  private final boolean valuesOnlyInFolders;
   private final int stepSeconds;
   private final byte[][][] fieldKeys;
   private final @Nullable EventTime eventTime;
@@ -38,7 +39,9 @@ public final class Router {
   private int cacheBytes;
 
   public Router(String stream, StreamSettings settings) {
-    template = Layout.of(stream, settings).template();
+    Layout layout = Layout.of(stream, settings);
+    template = layout.template();
+    valuesOnlyInFolders = !layout.folderFields().isEmpty();
     stepSeconds = template.stepSeconds();
     fieldKeys = template.fields().stream().map(Tape::keys).toArray(byte[][][]::new);
     FieldPath timeField = settings.time().field();
@@ -90,9 +93,11 @@ public final class Router {
   }
 
   private String name(Tape event, ZonedDateTime time) {
-    String path = template.fill(time, field -> FolderValue.of(event, event.find(Tape.keys(field))));
-    // Only a prefix can make too long a name, and under a prefix the values are in the file too.
-    return Template.hasOverlongName(path)
+    int maxBytes = FolderValue.maxBytes(event, fieldKeys);
+    String path =
+        template.fill(time, field -> FolderValue.of(event, event.find(Tape.keys(field)), maxBytes));
+    // A prefix can still make too long a name or path, but it leaves the values in the file too.
+    return !valuesOnlyInFolders && Template.isOverlong(path)
         ? template.fill(time, field -> FolderValue.DEFAULT)
         : path;
   }

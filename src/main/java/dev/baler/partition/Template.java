@@ -15,6 +15,9 @@ record Template(List<Part> parts) {
   /** The longest name that common file systems allow. */
   static final int MAX_NAME_BYTES = 255;
 
+  /** Leaves room, in an object store's key, for the table's location and the file's name. */
+  private static final int MAX_PATH_BYTES = 750;
+
   sealed interface Part {}
 
   record Text(String text) implements Part {}
@@ -73,8 +76,9 @@ record Template(List<Part> parts) {
     return !path.isEmpty() && path.charAt(path.length() - 1) == '/';
   }
 
-  static boolean hasOverlongName(String path) {
-    return Arrays.stream(path.split("/", -1))
-        .anyMatch(name -> name.getBytes(UTF_8).length > MAX_NAME_BYTES);
+  static boolean isOverlong(String path) {
+    return path.getBytes(UTF_8).length > MAX_PATH_BYTES
+        || Arrays.stream(path.split("/", -1))
+            .anyMatch(name -> name.getBytes(UTF_8).length > MAX_NAME_BYTES);
   }
 }

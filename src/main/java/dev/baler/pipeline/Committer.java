@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,6 +19,8 @@ import org.jspecify.annotations.Nullable;
  * last, so the slower the store, the fewer the swaps.
  */
 final class Committer {
+  private static final Logger LOG = Logger.getLogger(Committer.class);
+
   /** How often a writer that has nothing to say looks for a changed tip. */
   private static final long LOOK_NANOS = Duration.ofSeconds(30).toNanos();
 
@@ -125,14 +128,20 @@ final class Committer {
       }
     }
     trimmed.keySet().retainAll(floors.keySet());
-    floors.forEach(
-        (source, floor) -> {
-          if (!floor.equals(trimmed.get(source))) {
-            feed.trim(source, floor);
-            trimmed.put(source, floor);
-          }
-        });
+    floors.forEach(this::trim);
     return result;
+  }
+
+  /** A failure must not cost the round its result. The next round tries again. */
+  private void trim(String source, Long floor) {
+    try {
+      if (!floor.equals(trimmed.get(source))) {
+        feed.trim(source, floor);
+        trimmed.put(source, floor);
+      }
+    } catch (RuntimeException e) {
+      LOG.warnf("Stream '%s' could not trim its log: %s", shop.blueprint().name(), e.getMessage());
+    }
   }
 
   private void apply(Round.Result result) {
@@ -186,7 +195,7 @@ final class Committer {
     raiseFloors();
   }
 
-  private void fail(Exception failure) {
+  private void fail(Throwable failure) {
     running = false;
     shop.tally().commitFailed();
     shop.trouble().failed(Step.COMMITTING, failure);

@@ -13,6 +13,8 @@ import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Locale;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
@@ -26,6 +28,7 @@ final class DataDir implements AutoCloseable {
 
   private final Path root;
   private final FileChannel lock;
+  private final Map<String, String> spellings = new ConcurrentHashMap<>();
 
   private DataDir(Path root, FileChannel lock) {
     this.root = root;
@@ -65,7 +68,20 @@ final class DataDir implements AutoCloseable {
     return root.resolve("scratch");
   }
 
+  /**
+   * Where case does not count, as on macOS, two streams' logs would be one and destroy each other.
+   */
   Path logOf(String stream) {
+    String first = spellings.computeIfAbsent(stream.toLowerCase(Locale.ROOT), lower -> stream);
+    if (!first.equals(stream)) {
+      throw new Refusal(
+          Refusal.Kind.BAD_STREAM_NAME,
+          "The streams '"
+              + first
+              + "' and '"
+              + stream
+              + "' differ only in case. Use one of the names, or another.");
+    }
     return logs().resolve(stream);
   }
 

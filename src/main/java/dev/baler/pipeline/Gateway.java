@@ -5,7 +5,6 @@ import dev.baler.buffer.DiskBudget;
 import dev.baler.ledger.Lake;
 import dev.baler.ledger.LedgerException;
 import dev.baler.log.LogException;
-import dev.baler.settings.Location;
 import dev.baler.settings.Settings;
 import dev.baler.settings.SettingsException;
 import dev.baler.settings.StreamSettings;
@@ -74,6 +73,9 @@ public final class Gateway {
       return gateway;
     } catch (RuntimeException e) {
       gateway.halt();
+      if (e instanceof Refusal) {
+        throw new SettingsException(String.valueOf(e.getMessage()), e);
+      }
       throw e instanceof LogException || e instanceof LedgerException
           ? new StartException("Cannot start: " + e.getMessage() + ".", e)
           : e;
@@ -261,14 +263,10 @@ public final class Gateway {
               + name
               + "' under baler.streams, or raise baler.limits.streams.");
     }
-    Location table = settings.tableOf(name);
-    for (String other : settings.streams().keySet()) {
-      Location taken = settings.tableOf(other);
-      if (taken.contains(table) || table.contains(taken)) {
-        throw new Refusal(
-            Refusal.Kind.BAD_STREAM_NAME,
-            "The folder of a stream '" + name + "' would overlap another's. Use another name.");
-      }
+    if (settings.overlapOf(name).isPresent()) {
+      throw new Refusal(
+          Refusal.Kind.BAD_STREAM_NAME,
+          "The folder of a stream '" + name + "' is in use for something else. Use another name.");
     }
   }
 

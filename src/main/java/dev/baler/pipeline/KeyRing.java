@@ -1,6 +1,8 @@
 package dev.baler.pipeline;
 
 import dev.baler.log.Key;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -33,14 +35,15 @@ final class KeyRing {
     return (int) (next - oldest);
   }
 
-  /** The newest with this key. */
-  @Nullable Seen find(Key key) {
+  /** All with this key. */
+  List<Seen> find(Key key) {
+    List<Seen> found = new ArrayList<>(0);
     for (long n = buckets[slot(key.low())]; n >= oldest; n = field(n, EARLIER)) {
       if (field(n, HIGH) == key.high() && field(n, LOW) == key.low()) {
-        return get(n);
+        found.add(get(n));
       }
     }
-    return null;
+    return found;
   }
 
   void add(Seen seen) {

@@ -9,9 +9,9 @@ import java.util.function.Consumer;
 final class Loop implements Executor {
   private final Executor sequence;
   private final Runnable afterEach;
-  private final Consumer<Exception> onFailure;
+  private final Consumer<Throwable> onFailure;
 
-  Loop(Executor threads, Runnable afterEach, Consumer<Exception> onFailure) {
+  Loop(Executor threads, Runnable afterEach, Consumer<Throwable> onFailure) {
     this.sequence = MoreExecutors.newSequentialExecutor(threads);
     this.afterEach = afterEach;
     this.onFailure = onFailure;
@@ -24,20 +24,20 @@ final class Loop implements Executor {
           try {
             task.run();
             afterEach.run();
-          } catch (RuntimeException e) {
+          } catch (RuntimeException | Error e) {
             onFailure.accept(e);
           }
         });
   }
 
   /** Does {@code work} on another executor, and comes back to this loop with its outcome. */
-  <T> void offload(Executor where, Callable<T> work, Consumer<T> done, Consumer<Exception> failed) {
+  <T> void offload(Executor where, Callable<T> work, Consumer<T> done, Consumer<Throwable> failed) {
     where.execute(
         () -> {
           try {
             T result = work.call();
             execute(() -> done.accept(result));
-          } catch (Exception e) {
+          } catch (Exception | Error e) {
             execute(() -> failed.accept(e));
           }
         });

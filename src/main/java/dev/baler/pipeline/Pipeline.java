@@ -175,7 +175,7 @@ final class Pipeline {
   }
 
   /** A task failed half-way, so nothing in memory can be trusted. The log has it all. */
-  private void recover(Exception failure) {
+  private void recover(Throwable failure) {
     shop.trouble().failed(Step.READING, failure);
     shop.startOver(shop.claims().all().stream().map(claim -> claim.id).toList());
     report();

@@ -208,7 +208,7 @@ final class Press {
     return sizing.isFull(encoded.sizeBytes()) ? Trigger.SIZE : job.urgency();
   }
 
-  private void fail(Job job, Exception failure) {
+  private void fail(Job job, Throwable failure) {
     Scratch.delete(scratchFile(job));
     end(job);
     if (!job.slice().isCancelled()) {

@@ -31,8 +31,9 @@ final class Reader implements MultiSubscriber<Feed.Fetched>, Feed.Listener {
     feed.open(this).subscribe().withSubscriber(this);
   }
 
+  /** Not while a source starts over: the feed would run on past it, to retries of its entries. */
   void requestMore() {
-    if (channel != null && !requested) {
+    if (channel != null && !requested && !shop.claims().hasUnclaimed()) {
       requested = true;
       channel.request(1);
     }
@@ -55,8 +56,7 @@ final class Reader implements MultiSubscriber<Feed.Fetched>, Feed.Listener {
 
   @Override
   public void onFailure(Throwable failure) {
-    shop.loop()
-        .execute(() -> shop.trouble().failed(Step.READING, new IllegalStateException(failure)));
+    shop.loop().execute(() -> shop.trouble().failed(Step.READING, failure));
   }
 
   @Override

@@ -5,6 +5,7 @@ import dev.baler.ledger.Round;
 import dev.baler.log.Key;
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -30,14 +31,17 @@ final class SeenKeys {
    * Whether another entry with this key came first. If not, this one is remembered as the first.
    */
   boolean isRepeat(Key key, String source, long offset, long receivedMicros) {
-    KeyRing.Seen first = ring.find(key);
-    if (first != null && first.offset() == offset && first.source().equals(source)) {
+    KeyRing.Seen entry = new KeyRing.Seen(key, source, offset, receivedMicros);
+    List<KeyRing.Seen> firsts = ring.find(key);
+    if (firsts.contains(entry)) {
       return false;
     }
-    if (first != null && Math.abs(receivedMicros - first.micros()) <= windowMicros) {
-      return true;
+    for (KeyRing.Seen first : firsts) {
+      if (Math.abs(receivedMicros - first.micros()) <= windowMicros) {
+        return true;
+      }
     }
-    add(new KeyRing.Seen(key, source, offset, receivedMicros));
+    add(entry);
     return false;
   }
 
@@ -60,7 +64,7 @@ final class SeenKeys {
     for (ByteBuffer saved = ByteBuffer.wrap(content); saved.remaining() >= SAVED_BYTES; ) {
       Key key = new Key(saved.getLong(), saved.getLong());
       KeyRing.Seen seen = new KeyRing.Seen(key, source, saved.getLong(), saved.getLong());
-      if (!seen.equals(ring.find(key))) {
+      if (!ring.find(key).contains(seen)) {
         add(seen);
       }
     }

@@ -3,6 +3,7 @@ package dev.baler.pipeline;
 import dev.baler.buffer.Scratch;
 import dev.baler.pipeline.Trouble.Step;
 import dev.baler.store.Store;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -72,9 +73,12 @@ final class Stager {
     }
   }
 
-  private void fail(Upload upload, Exception failure) {
+  private void fail(Upload upload, Throwable failure) {
     uploading--;
     queue.add(upload);
+    if (!Files.isReadable(upload.file()) && shop.bales().awaitsStaging(upload.bale())) {
+      shop.startOver(upload.bale().claimIds());
+    }
     shop.tally().commitFailed();
     shop.trouble().failed(Step.STAGING, failure);
   }

@@ -39,7 +39,7 @@ final class Trouble {
     this.plant = plant;
   }
 
-  void failed(Step step, Exception cause) {
+  void failed(Step step, Throwable cause) {
     long now = plant.nanos().getAsLong();
     Streak old = streaks.get(step);
     if (old != null && now < old.retryAtNanos()) {
@@ -96,7 +96,7 @@ final class Trouble {
   }
 
   /** Whether it is a fault of the world around Baler, whose message says all there is to say. */
-  private static boolean isExpected(Exception cause) {
+  private static boolean isExpected(Throwable cause) {
     return cause instanceof StoreException
         || cause instanceof SettingsException
         || cause instanceof LedgerException

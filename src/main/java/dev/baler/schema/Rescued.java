@@ -36,9 +36,10 @@ final class Rescued {
   void beginRow() {
     json.clear();
     folderTokens.truncate(0);
+    int maxBytes = FolderValue.maxBytes(tape, folderKeys);
     for (int i = 0; i < folderKeys.length; i++) {
       int token = tape.find(folderKeys[i]);
-      if (token >= 0 && tape.kind(token) != Tape.NULL && !FolderValue.fits(tape, token)) {
+      if (token >= 0 && tape.kind(token) != Tape.NULL && !FolderValue.fits(tape, token, maxBytes)) {
         folderTokens.add(token);
         tally.add(folderPointers[i]);
         append(folderPointers[i], token);

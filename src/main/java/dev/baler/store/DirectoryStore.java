@@ -231,7 +231,7 @@ final class DirectoryStore implements BulkStore {
           try {
             Disk.linkOrCopy(file, hidden);
             Files.setLastModifiedTime(hidden, FileTime.from(Instant.now())); // for the sweep
-            Disk.sync(hidden);
+            syncOrCondemn(hidden, file);
             Disk.sync(staging);
             return new Staged(key, Files.size(hidden), handle);
           } catch (IOException e) {
@@ -239,6 +239,19 @@ final class DirectoryStore implements BulkStore {
             throw e;
           }
         });
+  }
+
+  /**
+   * Linux reports a failed write-back once, and a second fsync then succeeds with the bytes still
+   * missing. The staged file may be a link to the caller's, so that must not be staged again.
+   */
+  private static void syncOrCondemn(Path hidden, Path original) throws IOException {
+    try {
+      Disk.sync(hidden);
+    } catch (IOException e) {
+      Files.deleteIfExists(original);
+      throw e;
+    }
   }
 
   @Override

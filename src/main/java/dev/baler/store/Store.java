@@ -42,7 +42,10 @@ public interface Store {
   /** The visible objects at any depth below {@code folder}; the empty string is the root. */
   List<Listed> list(String folder);
 
-  /** Uploads a file where no reader looks, to appear later as {@code key}. Keeps {@code file}. */
+  /**
+   * Uploads a file where no reader looks, to appear later as {@code key}. Keeps {@code file},
+   * unless a failure has shown that it cannot be trusted.
+   */
   Staged stage(String key, Path file);
 
   /**

@@ -5,6 +5,7 @@ import static org.awaitility.Awaitility.await;
 
 import com.google.common.io.MoreFiles;
 import com.google.common.io.RecursiveDeleteOption;
+import dev.baler.buffer.Scratch;
 import dev.baler.pipeline.Outage.When;
 import dev.baler.testing.Duck;
 import dev.baler.testing.Quiet;
@@ -162,12 +163,33 @@ class CrashTest {
     assertThat(rig.state().events().forgottenKeys()).isEqualTo(2);
   }
 
+  @Test
+  void aScratchFileThatIsGoneIsMadeAgainFromTheLog() {
+    AtomicInteger stagings = new AtomicInteger();
+    Outage thief =
+        new Outage(
+            When.BEFORE,
+            request -> {
+              if (request.method().equals("stage") && stagings.incrementAndGet() == 1) {
+                Rig.filesBelow(rig.dataDir().resolve("scratch")).forEach(Scratch::delete);
+              }
+              return false;
+            });
+    rig.wrapStores(thief::wrap).start();
+
+    post(0, 30).flush();
+
+    assertThat(rig.numbers()).isEqualTo(Rig.range(0, 30));
+    assertThat(rig.state().commitFailures()).isPositive();
+  }
+
   private void crashAt(Step step) {
     Outage outage = step.outage();
     rig.wrapStores(outage::wrap).start();
     var unused = post(0, 30).stream().flush();
     await().atMost(PATIENCE).pollInterval(Duration.ofMillis(10)).until(outage::hasBegun);
     rig.close();
+    await().pollInterval(Duration.ofMillis(10)).until(rig::isQuiet);
   }
 
   private Rig restart() {

@@ -25,6 +25,9 @@ record FaultyStore(MemoryStore store, World world, World.Life process) implement
 
   @Override
   public Optional<String> swap(String key, String expectedVersion, byte[] content) {
+    if (world.fault(0.02)) {
+      return Optional.empty(); // S3's 409: another request is in flight, and may yet fail.
+    }
     return request(() -> store.swap(key, expectedVersion, content));
   }
 

@@ -195,6 +195,22 @@ class FilesAndBuffersTest {
     assertEachOnce(25_000);
   }
 
+  @Test
+  void partitionValuesThatAreTooLongTogetherAreRescued() {
+    start("defaults: {time-partition: none, partition-by: [a, b, c, d, e]}");
+    String event = "{\"a\":\"%1$s\",\"b\":\"%1$s\",\"c\":\"%2$s\",\"d\":\"%2$s\",\"e\":\"short\"}";
+    String value = "v".repeat(200);
+    rig.post(event.formatted(value, "fits")).post(event.formatted(value, value)).flush();
+
+    assertThat(
+            Duck.rows(
+                "select length(a) a, e, length(_rescued ->> '$.\"/a\"') rescued from "
+                    + rig.table()
+                    + " order by a"))
+        .map(Map::toString)
+        .containsExactly("{a=200, e=short, rescued=null}", "{a=null, e=short, rescued=200}");
+  }
+
   private void start(String... yaml) {
     rig = new Rig(folder, yaml).start();
   }

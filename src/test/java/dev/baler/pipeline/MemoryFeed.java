@@ -2,6 +2,7 @@ package dev.baler.pipeline;
 
 import dev.baler.log.Feed;
 import dev.baler.log.LocalLog;
+import dev.baler.log.LogException;
 import io.smallrye.mutiny.Multi;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -98,6 +99,9 @@ final class MemoryFeed implements Feed {
 
   @Override
   public void trim(String source, long floor) {
+    if (world.fault(0.1) && !source.startsWith(LocalLog.SOURCE_PREFIX)) {
+      throw new LogException("the broker is away");
+    }
     if (sources.containsKey(source)) {
       sources.get(source).trim(floor);
     }

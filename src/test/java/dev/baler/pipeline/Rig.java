@@ -12,6 +12,7 @@ import dev.baler.log.Batch;
 import dev.baler.log.Entry;
 import dev.baler.log.EntryWriter;
 import dev.baler.settings.Settings;
+import dev.baler.settings.StoreSettings;
 import dev.baler.store.Store;
 import dev.baler.store.Stores;
 import dev.baler.testing.Duck;
@@ -24,6 +25,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.function.IntFunction;
@@ -49,10 +51,30 @@ final class Rig implements AutoCloseable {
 
   Rig configure(String... yaml) {
     String lines = String.join("\n", yaml).indent(2);
-    String destination = lines.contains("destination:") ? "" : "  destination: " + lake() + "\n";
+
     settings =
-        ConfigLoader.settings("baler:\n  data-dir: " + dataDir() + "\n" + destination + lines);
+        ConfigLoader.settings(
+            "baler:\n  data-dir: " + dataDir() + "\n  destination: " + lake() + "\n" + lines);
     return this;
+  }
+
+  Rig store(StoreSettings store) {
+    settings =
+        new Settings(
+            store,
+            settings.dataDir(),
+            settings.memoryBudgetBytes(),
+            settings.diskBudgetBytes(),
+            true,
+            settings.limits(),
+            settings.defaults(),
+            settings.streams());
+    return this;
+  }
+
+  /** Whether all that a closed stream still had under way has ended. */
+  boolean isQuiet() {
+    return ((ExecutorService) plant.io()).isTerminated();
   }
 
   /** From the next start on. */

@@ -1,0 +1,51 @@
+package dev.baler.pipeline;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.baler.log.Key;
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+class SeenKeysTest {
+  private static final List<Integer> SECONDS = List.of(0, 50, 70, 140, 150);
+  private static final List<Boolean> REPEATS = List.of(false, true, false, false, true);
+
+  private final SeenKeys keys = newKeys();
+
+  @Test
+  void aReplayFromAnyFloorDecidesAsTheFirstReadingDid() {
+    assertThat(judgeFrom(0, keys)).isEqualTo(REPEATS);
+
+    for (int floor = 1; floor < SECONDS.size(); floor++) {
+      SeenKeys afterCrash = newKeys();
+      afterCrash.load("source", keys.save("source", 0, floor, () -> "id").content());
+
+      assertThat(judgeFrom(floor, keys)).isEqualTo(REPEATS.subList(floor, REPEATS.size()));
+      assertThat(judgeFrom(floor, afterCrash)).isEqualTo(REPEATS.subList(floor, REPEATS.size()));
+    }
+  }
+
+  @Test
+  void everyKeyWithinTheLimitIsFoundAndNoOther() {
+    for (int n = 0; n < 1_500; n++) {
+      assertThat(keys.isRepeat(new Key(n, n % 7), "source", n, 0)).isFalse();
+    }
+
+    assertThat(keys.forgotten()).isEqualTo(500);
+    assertThat(IntStream.range(500, 1_500))
+        .allMatch(n -> keys.isRepeat(new Key(n, n % 7), "source", 5_000, 0));
+    assertThat(keys.isRepeat(new Key(499, 499 % 7), "source", 5_000, 0)).isFalse();
+  }
+
+  private static SeenKeys newKeys() {
+    return new SeenKeys(Duration.ofMinutes(1), 1_000);
+  }
+
+  private static List<Boolean> judgeFrom(int floor, SeenKeys keys) {
+    return IntStream.range(floor, SECONDS.size())
+        .mapToObj(at -> keys.isRepeat(new Key(1, 2), "source", at, SECONDS.get(at) * 1_000_000L))
+        .toList();
+  }
+}
