@@ -26,12 +26,13 @@ public record SizeLimit(int bytes, String remedy) {
                 + " requests, or raise -Xmx in JAVA_OPTS.");
   }
 
-  /** The limit for UTF-16, which must fit the heap together with its longest form in UTF-8. */
-  static SizeLimit ofUtf16() {
-    long mostBytes = Runtime.getRuntime().maxMemory() / 100 * MOST_HEAP_PERCENT * 2 / 5;
+  /** The limit for a body that must fit the heap together with so many times its own size. */
+  static SizeLimit withCopies(double copies) {
+    double mostBytes = Runtime.getRuntime().maxMemory() / 100.0 * MOST_HEAP_PERCENT / (1 + copies);
     return new SizeLimit(
-        (int) Math.min(Integer.MAX_VALUE, mostBytes),
-        "Baler's heap has room for no more in UTF-16. Send UTF-8, or smaller requests.");
+        (int) mostBytes,
+        "Baler's heap has room for no more of a body that is in UTF-16 or has fields to drop. Send"
+            + " smaller requests, or raise -Xmx in JAVA_OPTS.");
   }
 
   /** Throws a {@link Refusal} for a size past the limit. */

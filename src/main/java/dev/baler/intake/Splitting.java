@@ -24,6 +24,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Splitting {
   private final BodySplitter splitter;
+  private final boolean dropsFields;
   private final SizeLimit limit;
   private final Delivery delivery;
   private final Room room;
@@ -33,6 +34,7 @@ final class Splitting {
 
   Splitting(InputSettings input, Limits limits, Delivery delivery, Room room, EntrySpool entries) {
     this.splitter = new BodySplitter(input, limits);
+    this.dropsFields = !input.dropFields().isEmpty();
     this.limit = SizeLimit.ofRequestSize(limits.requestBytes());
     this.delivery = delivery;
     this.room = room;
@@ -57,9 +59,7 @@ final class Splitting {
       Payload part = parts.get(index).get();
       earlierBytes += part.length();
       limit.check(earlierBytes);
-      if (isUtf16(part)) {
-        makeRoomForUtf8(part);
-      }
+      makeRoomForCopies(part);
       split(index, part, tally);
     }
     writer.finish();
@@ -83,10 +83,17 @@ final class Splitting {
     }
   }
 
-  /** The splitter makes a copy in UTF-8, which may be half as long again. */
-  private void makeRoomForUtf8(Payload utf16) {
-    SizeLimit.ofUtf16().check(utf16.length());
-    room.require(utf16.length() * 3L / 2);
+  /**
+   * The splitter copies UTF-16 into UTF-8, which may be half as long again. To drop a field it
+   * copies the value around it, which may be all of the text.
+   */
+  private void makeRoomForCopies(Payload part) {
+    double converted = isUtf16(part) ? 1.5 : 0;
+    double copies = converted + (dropsFields ? Math.max(1, converted) : 0);
+    if (copies > 0) {
+      SizeLimit.withCopies(copies).check(part.length());
+      room.require((long) (part.length() * copies));
+    }
   }
 
   private static boolean isUtf16(Payload part) {

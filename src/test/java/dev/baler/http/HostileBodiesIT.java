@@ -86,12 +86,13 @@ class HostileBodiesIT {
     String kept = "{\"text\":\"" + "x".repeat(MIB - 100) + "\"}";
     String sent = kept.replace("}", ",\"secret\":1},");
 
-    assertThat(baler.post("private", "[" + sent.repeat(64)).statusCode()).isEqualTo(400);
+    assertThat(baler.post("private", "[" + sent.repeat(64)).statusCode()).isEqualTo(413);
+    assertThat(baler.post("private", "[" + sent.repeat(36)).statusCode()).isEqualTo(400);
 
     baler.flush("private");
     String rejected = Duck.table(baler.lake().resolve("_rejected/private"));
     assertThat(Duck.number("select sum(octet_length(payload)) from " + rejected))
-        .isEqualTo(64L * (kept + "\n").length());
+        .isEqualTo(36L * (kept + "\n").length());
   }
 
   @Test
@@ -100,7 +101,7 @@ class HostileBodiesIT {
     HttpResponse<String> answer = baler.post("wide", line.repeat(64).getBytes(UTF_16));
 
     assertThat(answer.statusCode()).isEqualTo(413);
-    assertThat(answer.body()).contains("Send UTF-8");
+    assertThat(answer.body()).contains("UTF-16", "-Xmx");
     assertThat(baler.post("wide", line.repeat(28).getBytes(UTF_16)).body())
         .contains("\"accepted\":28");
   }
