@@ -7,6 +7,8 @@ import dev.baler.settings.KafkaSettings.Format;
 import dev.baler.settings.KafkaSettings.Input;
 import dev.baler.settings.KafkaSettings.LogTopic;
 import dev.baler.settings.KafkaSettings.Start;
+import dev.baler.settings.RegistrySettings;
+import java.net.URI;
 import java.time.Instant;
 import java.time.OffsetDateTime;
 import java.time.format.DateTimeParseException;
@@ -17,6 +19,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.regex.PatternSyntaxException;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The settings under {@code baler.kafka}, and those of a stream that concern Kafka. */
@@ -84,6 +87,27 @@ final class KafkaKeys {
           Types.scalar("a regular expression", KafkaKeys::pattern),
           "unset",
           "Each topic whose whole name matches, now or later, feeds a stream of that name.");
+  private static final Setting<URI> REGISTRY_URL =
+      SECTION.defineOptional(
+          "schema-registry.url",
+          Types.URL,
+          "unset",
+          "The registry that has the schemas for `kafka-format: avro`.");
+  private static final Setting<String> REGISTRY_USER =
+      SECTION.defineOptional(
+          "schema-registry.user",
+          Types.TEXT,
+          "unset",
+          "The name, or the API key, for basic authentication.");
+  private static final Setting<Secret> REGISTRY_PASSWORD =
+      SECTION.defineOptional(
+          "schema-registry.password", Types.PASSWORD, "unset", "That user's password.");
+  private static final Setting<Boolean> REGISTRY_TRUSTED =
+      SECTION.define(
+          "schema-registry.trusted",
+          Types.BOOLEAN,
+          false,
+          "Rejects a record with an unknown schema id at once, even before any other has been decoded.");
   private static final Setting<Map<String, String>> PROPERTIES =
       SECTION.defineOptional(
           "properties",
@@ -128,16 +152,32 @@ final class KafkaKeys {
         kafka.find(PROPERTIES).orElse(Map.of()),
         log == Log.KAFKA ? logTopic : null,
         pattern,
+        registry(kafka, Stream.concat(Stream.of(usual), inputs.values().stream()).toList()),
         usual,
         inputs);
   }
 
+  private static @Nullable RegistrySettings registry(Values kafka, List<Input> inputs) {
+    URI url = kafka.find(REGISTRY_URL).orElse(null);
+    if (url == null) {
+      if (inputs.stream().anyMatch(input -> input.format() == Format.AVRO)) {
+        throw kafka.mistake(
+            REGISTRY_URL, "is needed for kafka-format: avro; set it to the registry's address");
+      }
+      return null;
+    }
+    if (kafka.has(REGISTRY_USER) != kafka.has(REGISTRY_PASSWORD)) {
+      throw kafka.mistake(REGISTRY_USER, "goes with a password; set both, or neither");
+    }
+    return new RegistrySettings(
+        url,
+        kafka.find(REGISTRY_USER).orElse(null),
+        kafka.find(REGISTRY_PASSWORD).map(Secret::reveal).orElse(""),
+        kafka.get(REGISTRY_TRUSTED));
+  }
+
   private static Input input(Values own, Values defaults) {
     Values format = own.has(StreamKeys.KAFKA_FORMAT) ? own : defaults;
-    if (format.get(StreamKeys.KAFKA_FORMAT) == Format.AVRO) {
-      throw format.mistake(
-          StreamKeys.KAFKA_FORMAT, "is avro, which this version cannot read; produce JSON");
-    }
     return new Input(
         own.find(StreamKeys.KAFKA_TOPICS).orElse(List.of()),
         own.find(StreamKeys.KAFKA_START)

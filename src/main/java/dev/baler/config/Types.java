@@ -46,6 +46,8 @@ final class Types {
   static final ValueType<Secret> SECRET =
       secret("a secret of printable ASCII characters with no spaces", Types::token);
 
+  static final ValueType<Secret> PASSWORD = secret("a secret", Secret::new);
+
   /** Marked secret so that a password put into the URL by mistake is not repeated. */
   static final ValueType<URI> URL =
       secret("an `http://` or `https://` URL with no user name or password", Types::url);

@@ -13,7 +13,9 @@ public record Rejection(Reason reason, String message) {
     EVENT_TOO_LARGE,
     NESTING_TOO_DEEP,
     BAD_TIME,
-    SCHEMA_MISMATCH;
+    SCHEMA_MISMATCH,
+    INVALID_AVRO,
+    UNKNOWN_SCHEMA;
 
     public String code() {
       return name().toLowerCase(Locale.ROOT);

@@ -70,6 +70,9 @@ final class Extremes {
 
   /** Writes the fields of Statistics that follow the null count, unless no short bound exists. */
   void write(Thrift statistics) {
+    if (physical.isNaN(max)) {
+      return; // Engines disagree on where NaN sorts, so any bounds would hide rows from some.
+    }
     boolean minExact = min.length <= MAX_BYTES;
     boolean maxExact = max.length <= MAX_BYTES;
     byte[] upper = maxExact ? signedIfZero(max, 0) : above(cut(max));

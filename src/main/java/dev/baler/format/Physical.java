@@ -87,6 +87,11 @@ record Physical(Storage storage, int widthBytes) {
         || (storage == Storage.DOUBLE && doubleAt(value, 0) == 0);
   }
 
+  boolean isNaN(byte[] value) {
+    return (storage == Storage.FLOAT && Float.isNaN(floatAt(value, 0)))
+        || (storage == Storage.DOUBLE && Double.isNaN(doubleAt(value, 0)));
+  }
+
   private static float floatAt(byte[] bytes, int offset) {
     return Float.intBitsToFloat(Bytes.intAt(bytes, offset));
   }

@@ -1,8 +1,10 @@
 package dev.baler.kafka;
 
+import dev.baler.avro.AvroReader;
 import dev.baler.log.Feed;
 import dev.baler.log.LogException;
 import dev.baler.settings.FieldPath;
+import dev.baler.settings.RegistrySettings;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -42,7 +44,16 @@ final class Decoders {
     return switch (splitting.format()) {
       case JSON -> new JsonDecoder(splitting, dropFields, metadata);
       case AVRO ->
-          throw new LogException("the ledger has Avro records, which this version cannot read");
+          new AvroDecoder(new AvroReader(registry(), dropFields, splitting.limits()), metadata);
     };
+  }
+
+  private RegistrySettings registry() {
+    RegistrySettings registry = context.settings().registry();
+    if (registry == null) {
+      throw new LogException(
+          "records that were begun as Avro are still unpublished; set baler.kafka.schema-registry.url again");
+    }
+    return registry;
   }
 }

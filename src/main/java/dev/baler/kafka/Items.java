@@ -4,6 +4,7 @@ import dev.baler.event.EventSink;
 import dev.baler.event.Rejection;
 import dev.baler.log.Contents;
 import dev.baler.log.Key;
+import dev.baler.schema.WriterType;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -26,6 +27,7 @@ final class Items implements Contents, EventSink {
   private final byte @Nullable [] metadata;
   private final List<Item> items = new ArrayList<>(1);
   private int eventCount;
+  private @Nullable WriterType writerType;
 
   /** Starts empty. With {@code metadata}, each event gets a {@code _kafka} field. */
   Items(ConsumerRecord<byte[], byte[]> record, @Nullable Metadata metadata) {
@@ -37,6 +39,18 @@ final class Items implements Contents, EventSink {
   static Items rejecting(ConsumerRecord<byte[], byte[]> record, Rejection why, byte[] payload) {
     Items items = new Items(record, null);
     items.rejected(why, 1, payload, 0, payload.length);
+    return items;
+  }
+
+  /** A record that is one event, whose types its writer has given. */
+  static Items typed(
+      ConsumerRecord<byte[], byte[]> record,
+      @Nullable Metadata metadata,
+      byte[] json,
+      WriterType type) {
+    Items items = new Items(record, metadata);
+    items.event(json, 0, json.length);
+    items.writerType = type;
     return items;
   }
 
@@ -53,6 +67,15 @@ final class Items implements Contents, EventSink {
 
   int size() {
     return items.size();
+  }
+
+  /** The decoded size, which for Avro is several times that of the record. */
+  long sizeBytes() {
+    long bytes = 0;
+    for (Item item : items) {
+      bytes += item.length();
+    }
+    return Math.max(bytes, record.value().length);
   }
 
   /** Why the first item was rejected, if they all were. */
@@ -80,6 +103,11 @@ final class Items implements Contents, EventSink {
   @Override
   public int eventCount() {
     return eventCount;
+  }
+
+  @Override
+  public @Nullable WriterType writerType() {
+    return writerType;
   }
 
   @Override

@@ -1,10 +1,13 @@
 package dev.baler.kafka;
 
+import dev.baler.avro.AvroReader;
+import dev.baler.avro.RegistryException;
 import dev.baler.ledger.Lake;
 import dev.baler.ledger.Ledgers;
 import dev.baler.log.LogException;
 import dev.baler.settings.KafkaSettings;
 import dev.baler.settings.Location;
+import dev.baler.settings.RegistrySettings;
 import dev.baler.settings.Settings;
 import dev.baler.store.Stores;
 import java.util.List;
@@ -35,6 +38,7 @@ public final class KafkaCheck {
     try (Brokers brokers = new Brokers(new Clients(kafka))) {
       int brokerCount = brokers.count();
       passed.accept("kafka " + kafka.bootstrapServers());
+      checkRegistry();
       Set<String> streams = new TreeSet<>(settings.streams().keySet());
       for (String topic : brokers.topicNames()) {
         if (kafka.patternMatches(topic)) {
@@ -49,6 +53,19 @@ public final class KafkaCheck {
         checkGroup(brokers, stream);
       }
     }
+  }
+
+  private void checkRegistry() {
+    RegistrySettings registry = kafka.registry();
+    if (registry == null) {
+      return;
+    }
+    try {
+      AvroReader.check(registry);
+    } catch (RegistryException e) {
+      throw new LogException(String.valueOf(e.getMessage()));
+    }
+    passed.accept("schema registry " + registry.url());
   }
 
   private void checkTopics(Brokers brokers, String stream) {

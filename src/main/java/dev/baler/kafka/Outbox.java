@@ -3,6 +3,7 @@ package dev.baler.kafka;
 import dev.baler.log.Contents;
 import dev.baler.log.Entry;
 import dev.baler.log.Feed;
+import dev.baler.log.LogException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -36,7 +37,7 @@ final class Outbox {
 
   /**
    * Takes the part of a stretch that the place has not had, if the two join. When a decoder says
-   * "not now", the same stretch can be offered again.
+   * "not now", the records before that one go on, and the same stretch can be offered again.
    */
   void add(Place place, Stretch stretch) {
     Feed.Cursor cursor = place.cursor;
@@ -53,9 +54,17 @@ final class Outbox {
         tombstones.addAndGet(firstCount(place, record.offset(), record.offset() + 1));
         continue;
       }
-      Contents contents = decoders.at(cursor, record.offset()).decode(record);
+      Contents contents;
+      try {
+        contents = decoders.at(cursor, record.offset()).decode(record);
+      } catch (LogException notNow) {
+        if (place.nextOffset < record.offset()) {
+          put(place, new Feed.Fetched(cursor, records, record.offset(), false));
+        }
+        throw notNow;
+      }
       records.add(new Feed.Logged(record.offset(), contents));
-      bytes += contents instanceof Entry entry ? entry.itemsLength() : record.value().length;
+      bytes += sizeBytes(contents, record);
       if (bytes >= FETCH_BYTES) {
         put(place, new Feed.Fetched(cursor, records, record.offset() + 1, false));
         records = new ArrayList<>();
@@ -123,6 +132,13 @@ final class Outbox {
 
   long lost() {
     return lost.get();
+  }
+
+  private static long sizeBytes(Contents contents, ConsumerRecord<byte[], byte[]> record) {
+    if (contents instanceof Items items) {
+      return items.sizeBytes();
+    }
+    return contents instanceof Entry entry ? entry.itemsLength() : record.value().length;
   }
 
   private long firstCount(Place place, long fromOffset, long toOffset) {

@@ -51,16 +51,18 @@ record Splitting(
   }
 
   BodySplitter splitter(List<FieldPath> dropFields) {
+    return new BodySplitter(new InputSettings(recordsPath, dropFields, Duration.ZERO), limits());
+  }
+
+  Limits limits() {
     Limits usual = Limits.DEFAULT;
-    return new BodySplitter(
-        new InputSettings(recordsPath, dropFields, Duration.ZERO),
-        new Limits(
-            usual.requestBytes(),
-            eventBytes,
-            nesting,
-            usual.columns(),
-            usual.openPartitions(),
-            usual.dedupeKeys(),
-            usual.streams()));
+    return new Limits(
+        usual.requestBytes(),
+        eventBytes,
+        nesting,
+        usual.columns(),
+        usual.openPartitions(),
+        usual.dedupeKeys(),
+        usual.streams());
   }
 }

@@ -1,6 +1,7 @@
 package dev.baler.log;
 
 import dev.baler.event.EventSink;
+import dev.baler.schema.WriterType;
 import org.jspecify.annotations.Nullable;
 
 /** What lies at one offset of a source. */
@@ -14,6 +15,11 @@ public interface Contents {
   @Nullable Key key();
 
   int eventCount();
+
+  /** The types that its events were written with, if they were not sent as JSON. */
+  default @Nullable WriterType writerType() {
+    return null;
+  }
 
   /** Gives its events and rejects to {@code sink}: the same ones, in the same order, every time. */
   void replay(EventSink sink);

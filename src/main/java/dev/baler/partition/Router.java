@@ -32,6 +32,7 @@ public final class Router {
   private final int stepSeconds;
   private final byte[][][] fieldKeys;
   private final @Nullable EventTime eventTime;
+  private final @Nullable EventTime isoEventTime;
   private final ZoneId zone;
   private final ZoneClock clock;
   private final ByteBuffer key;
@@ -46,6 +47,8 @@ public final class Router {
     fieldKeys = template.fields().stream().map(Tape::keys).toArray(byte[][][]::new);
     FieldPath timeField = settings.time().field();
     eventTime = timeField == null ? null : new EventTime(timeField, settings.time());
+    isoEventTime =
+        timeField == null ? null : new EventTime(timeField, settings.time().withAutoFormat());
     zone = settings.time().zone();
     clock = new ZoneClock(zone);
     key =
@@ -55,12 +58,21 @@ public final class Router {
 
   /** Routes a scanned event. A bad time gives way to arrival; the caller applies on-bad-time. */
   public Route route(Tape event, long arrivalMicros) {
-    if (eventTime == null) {
+    return route(event, arrivalMicros, eventTime);
+  }
+
+  /** The same for an event whose time is known to be in ISO 8601, whatever time-format says. */
+  public Route routeByIsoTime(Tape event, long arrivalMicros) {
+    return route(event, arrivalMicros, isoEventTime);
+  }
+
+  private Route route(Tape event, long arrivalMicros, @Nullable EventTime time) {
+    if (time == null) {
       return new Route(folder(event, arrivalMicros), arrivalMicros, null);
     }
-    long micros = eventTime.micros(event, arrivalMicros);
+    long micros = time.micros(event, arrivalMicros);
     return micros == Times.BAD
-        ? new Route(folder(event, arrivalMicros), arrivalMicros, eventTime.explain(event))
+        ? new Route(folder(event, arrivalMicros), arrivalMicros, time.explain(event))
         : new Route(folder(event, micros), micros, null);
   }
 

@@ -14,6 +14,8 @@ import dev.baler.log.Key;
 import dev.baler.partition.Route;
 import dev.baler.partition.Router;
 import dev.baler.schema.Shape;
+import dev.baler.schema.WriterType;
+import dev.baler.settings.FieldPath;
 import dev.baler.settings.TimeSettings.OnBadTime;
 import java.time.Instant;
 import java.time.LocalDate;
@@ -23,6 +25,7 @@ import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** Puts each fetched event that is neither published nor a repeat into its folder's accumulator. */
 final class Sorter {
@@ -32,6 +35,7 @@ final class Sorter {
   private final Tally tally;
   private final Tape tape;
   private final Router router;
+  private final @Nullable FieldPath timeField;
   private final OnBadTime onBadTime;
   private final Row row = new Row();
 
@@ -46,6 +50,7 @@ final class Sorter {
     this.tally = tally;
     this.tape = new Tape(blueprint.limits().nesting());
     this.router = new Router(blueprint.name(), blueprint.settings());
+    this.timeField = blueprint.settings().time().field();
     this.onBadTime = blueprint.settings().time().onBadTime();
   }
 
@@ -64,7 +69,7 @@ final class Sorter {
       if (key != null && seenKeys.isRepeat(key, claim.source, row.offset, row.receivedMicros)) {
         tally.repeated(isNew ? contents.eventCount() : 0);
       } else {
-        Items items = new Items(claim, contents.origin(), isNew, grown);
+        Items items = new Items(claim, contents, isNew, grown);
         contents.replay(items);
         // The others were counted as they were appended, when there was no more to learn of them.
         tally.accepted(isNew && (key != null || !claim.local) ? items.events : 0);
@@ -82,14 +87,16 @@ final class Sorter {
   private final class Items implements EventSink {
     private final Claim claim;
     private final String origin;
+    private final @Nullable WriterType writerType;
     private final boolean isNew;
     private final Set<Accumulator> grown;
     private int nextIndex;
     private int events;
 
-    Items(Claim claim, String origin, boolean isNew, Set<Accumulator> grown) {
+    Items(Claim claim, Contents contents, boolean isNew, Set<Accumulator> grown) {
       this.claim = claim;
-      this.origin = origin;
+      this.origin = contents.origin();
+      this.writerType = contents.writerType();
       this.isNew = isNew;
       this.grown = grown;
     }
@@ -104,10 +111,11 @@ final class Sorter {
         reject(tape.rejection(), bytes, offset, length);
         return;
       }
-      Route route = router.route(tape, row.receivedMicros);
+      Route route = route();
+      WriterType.Typed typed = writerType == null ? null : writerType.mark(tape);
       Rejection badTime = route.badTime();
       Rejection rejection =
-          badTime != null && onBadTime == OnBadTime.REJECT ? badTime : shape.observe(tape);
+          badTime != null && onBadTime == OnBadTime.REJECT ? badTime : observe(typed);
       if (rejection != null) {
         reject(rejection, bytes, offset, length);
         return;
@@ -116,7 +124,11 @@ final class Sorter {
         tally.badTime();
       }
       row.timeMicros = route.timeMicros();
-      row.content(bytes, offset, length);
+      if (typed == null) {
+        row.content(bytes, offset, length);
+      } else {
+        row.content(typed.row(), 0, typed.row().length);
+      }
       grown.add(accumulators.add(Area.TABLE, route.folder(), row));
       events++;
     }
@@ -126,6 +138,16 @@ final class Sorter {
       if (!nextIsPublished()) {
         reject(rejection, bytes, offset, length);
       }
+    }
+
+    private Route route() {
+      return writerType != null && timeField != null && writerType.hasTimeAt(timeField)
+          ? router.routeByIsoTime(tape, row.receivedMicros)
+          : router.route(tape, row.receivedMicros);
+    }
+
+    private @Nullable Rejection observe(WriterType.@Nullable Typed typed) {
+      return typed == null ? shape.observe(tape) : shape.observe(tape, typed);
     }
 
     private boolean nextIsPublished() {

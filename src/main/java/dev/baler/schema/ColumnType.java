@@ -49,6 +49,17 @@ public record ColumnType(Kind kind, int precision, int scale, List<Column> child
       return this == LIST || this == MAP;
     }
 
+    boolean isTime() {
+      return this == TIMESTAMP || this == TIMESTAMP_NTZ || this == DATE;
+    }
+
+    /** Whether a column of this kind is for values written as that kind: the same, or narrower. */
+    boolean takes(Kind written) {
+      return this == written
+          || (this == LONG && written == INT)
+          || (this == DOUBLE && written == FLOAT);
+    }
+
     /** Whether events alone can give a column this kind; the others must be declared. */
     boolean isInferred() {
       return switch (this) {
@@ -72,13 +83,13 @@ public record ColumnType(Kind kind, int precision, int scale, List<Column> child
   }
 
   /** A list of {@code element}, or a map from strings to it. */
-  static ColumnType repeated(Kind kind, ColumnType element) {
+  public static ColumnType repeated(Kind kind, ColumnType element) {
     String name = kind == Kind.LIST ? "element" : "value";
     return new ColumnType(kind, 0, 0, List.of(Column.of(name, element)));
   }
 
   /** Empty if Parquet's readers have no such decimal. */
-  static Optional<ColumnType> decimal(int precision, int scale) {
+  public static Optional<ColumnType> decimal(int precision, int scale) {
     return precision >= 1 && precision <= MAX_PRECISION && scale <= precision
         ? Optional.of(new ColumnType(Kind.DECIMAL, precision, scale, List.of()))
         : Optional.empty();
@@ -114,6 +125,14 @@ public record ColumnType(Kind kind, int precision, int scale, List<Column> child
   /** This type without the columns of its struct, which may grow while the outline may not. */
   ColumnType outline() {
     return innermost().kind == Kind.STRUCT ? withInnermost(of(Kind.STRUCT)) : this;
+  }
+
+  /** Whether a column of this outline holds every value of that one, with nothing lost. */
+  boolean covers(ColumnType other) {
+    return kind.takes(other.kind)
+        && scale >= other.scale
+        && precision - scale >= other.precision - other.scale
+        && (!kind.isRepeated() || element().covers(other.element()));
   }
 
   int leafCount() {

@@ -37,14 +37,14 @@ final class Conformance {
   private final Scalars scalars;
   private final Members members = new Members();
 
-  Conformance(Rules rules) {
+  Conformance(Rules rules, Marks marks) {
     Declaration declared = rules.declared();
     // A schema need not list the fields that go to folders.
     for (String key : rules.folderKeys()) {
       declared = declared.withField(key, declared.field(key));
     }
     root = Rule.of(declared);
-    scalars = new Scalars(rules.settings().time());
+    scalars = new Scalars(rules.settings().time(), marks);
   }
 
   @Nullable Rejection check(Tape tape) {

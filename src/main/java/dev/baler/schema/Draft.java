@@ -39,6 +39,12 @@ final class Draft {
     return null;
   }
 
+  /** Whether one of the key's columns holds every value of this outline. */
+  boolean covers(String key, ColumnType outline) {
+    return byKey.getOrDefault(key, List.of()).stream()
+        .anyMatch(entry -> entry.column().type().covers(outline));
+  }
+
   /** Whether the key's type was once declared, so that what does not fit it gets no sibling. */
   boolean isPinned(String key) {
     return byKey.getOrDefault(key, List.of()).stream()

@@ -20,6 +20,7 @@ public final class Placer {
   private final Tape tape;
   private final Scalars scalars;
   private final Members members = new Members();
+  private final Marks marks = new Marks();
   private final Utf8 key = new Utf8();
   private final Trail trail;
   private final Rescued rescued;
@@ -32,16 +33,17 @@ public final class Placer {
     this.cells = cells;
     // Nesting was checked on arrival, perhaps under a higher limit than today's.
     this.tape = new Tape(Integer.MAX_VALUE);
-    this.scalars = new Scalars(table.rules.settings().time());
+    this.scalars = new Scalars(table.rules.settings().time(), marks);
     this.trail = new Trail(tape);
     this.siblingTally = new Tally(table.limits.columns());
     this.rescuedTally = new Tally(table.limits.columns());
     this.rescued = new Rescued(tape, table.rules.layout().folderFields(), rescuedTally);
   }
 
-  /** Writes one row from one valid JSON object. */
+  /** Writes one row from one valid JSON object, which {@link WriterType#mark} may have marked. */
   public void place(byte[] event, int offset, int length, long timeMicros, long receivedMicros) {
-    if (!tape.scan(event, offset, length) || tape.kind(0) != Tape.OBJECT) {
+    int markBytes = marks.read(event, offset, length);
+    if (!tape.scan(event, offset + markBytes, length - markBytes) || tape.kind(0) != Tape.OBJECT) {
       throw new IllegalArgumentException("a row is not a JSON object");
     }
     siblingTally.beginRow();
@@ -109,6 +111,10 @@ public final class Placer {
 
   /** Any object fits a struct, since each of its members finds a home of its own. */
   private boolean fits(int token, Slot slot) {
+    ColumnType.Kind written = marks.at(token);
+    if (written != null && !slot.declared && !slot.kind.takes(written)) {
+      return false;
+    }
     return switch (slot.kind) {
       case STRUCT -> tape.kind(token) == Tape.OBJECT;
       case LIST -> tape.kind(token) == Tape.ARRAY && elementsFit(token, slot.element());
@@ -145,7 +151,15 @@ public final class Placer {
       }
       case LIST -> writeList(token, slot);
       case MAP -> writeMap(token, slot);
-      default -> scalars.write(tape, token, slot, cells);
+      default -> writeScalar(token, slot);
+    }
+  }
+
+  /** A timestamp column ends at microseconds, so a writer's nanoseconds need a second home. */
+  private void writeScalar(int token, Slot slot) {
+    scalars.write(tape, token, slot, cells);
+    if (!slot.declared && scalars.hasNanos(tape, token)) {
+      rescued.add(trail, token);
     }
   }
 

@@ -53,11 +53,15 @@ final class Proposal {
 
   private static Draft.@Nullable Entry add(Draft struct, Sighting sighting) {
     Field field = sighting.field;
-    return struct.isPinned(field.key) ? null : struct.add(field.key, outlineFor(sighting));
+    boolean refused = sighting.written == null && struct.isPinned(field.key);
+    return refused ? null : struct.add(field.key, outlineFor(sighting));
   }
 
   private static boolean hasColumn(Draft struct, Sighting leaf) {
     String key = leaf.field.key;
+    if (leaf.written != null) {
+      return struct.covers(key, leaf.written);
+    }
     if (Form.bottom(leaf.form) == Form.INTEGER) {
       return struct.find(key, Form.outline(leaf.form)) != null
           || struct.find(key, Form.outline(Form.withBottom(leaf.form, Form.FRACTION))) != null;
@@ -70,6 +74,9 @@ final class Proposal {
     ColumnType declared = field.declaration.outline();
     if (declared != null) {
       return declared;
+    }
+    if (sighting.written != null) {
+      return field.widest(sighting.written);
     }
     int fractions = Form.withBottom(sighting.form, Form.FRACTION);
     boolean sharesWithFractions =

@@ -21,6 +21,7 @@ import org.jspecify.annotations.Nullable;
 /** Which JSON values each scalar type takes, and what they become. One per thread. */
 final class Scalars {
   private static final int MAX_NUMBER_BYTES = 400;
+  private static final int MAX_MICROS_TEXT_BYTES = "'2026-12-25T07:00:00.123456Z'".length();
   private static final int LONG_DIGITS = 19;
   private static final int MAX_EXACT_FLOAT = 1 << 24;
   private static final long FIRST_DAY = LocalDate.of(0, 1, 1).toEpochDay();
@@ -30,10 +31,13 @@ final class Scalars {
   private final Map<String, Times> timesByUnit = new HashMap<>();
   private final Utf8 text = new Utf8();
   private final Tape unquoted = new Tape(1);
+  private final Marks marks;
   private @Nullable Times times;
+  private @Nullable Times isoTimes;
 
-  Scalars(TimeSettings timeSettings) {
+  Scalars(TimeSettings timeSettings, Marks marks) {
     this.timeSettings = timeSettings;
+    this.marks = marks;
   }
 
   /** Whether the type takes this value, which is not null. No nested type does. */
@@ -45,10 +49,12 @@ final class Scalars {
     return switch (type.kind()) {
       case STRING -> fitsString(tape, token, reading);
       case LONG -> tape.fitsLong(token) || isWholeFraction(tape, token, reading);
-      case DOUBLE -> fitsDouble(tape, token);
+      case DOUBLE -> isWrittenAs(Kind.DOUBLE, token) || fitsDouble(tape, token);
       case BOOLEAN -> kind == Tape.TRUE || kind == Tape.FALSE;
       case INT -> tape.fitsLong(token) && tape.longValue(token) == (int) tape.longValue(token);
-      case FLOAT -> fitsDouble(tape, token) && fitsFloat(tape.doubleValue(token), kind);
+      case FLOAT ->
+          isWrittenAs(Kind.FLOAT, token)
+              || (fitsDouble(tape, token) && fitsFloat(tape.doubleValue(token), kind));
       case BINARY -> kind == Tape.STRING && tape.string(token).chars().allMatch(c -> c <= 0xFF);
       case JSON -> true;
       case TIMESTAMP, TIMESTAMP_NTZ -> micros(tape, token, type, reading) != Times.BAD;
@@ -69,7 +75,7 @@ final class Scalars {
     switch (type.kind()) {
       case STRING -> writeString(tape, token, column, cells);
       case LONG, INT -> cells.putLong(column, wholeNumber(tape, token));
-      case DOUBLE, FLOAT -> cells.putDouble(column, tape.doubleValue(token));
+      case DOUBLE, FLOAT -> cells.putDouble(column, floating(tape, token));
       case BOOLEAN -> cells.putBoolean(column, tape.kind(token) == Tape.TRUE);
       case BINARY -> writeBinary(tape.string(token).getBytes(ISO_8859_1), column, cells);
       case JSON -> writeJson(tape, token, column, cells);
@@ -81,6 +87,31 @@ final class Scalars {
               column, Objects.requireNonNull(decimal(tape, token, type.precision(), type.scale())));
       case STRUCT, LIST, MAP -> throw new IllegalArgumentException(type + " is not a scalar");
     }
+  }
+
+  /** Whether this is a writer's timestamp with more than six fraction digits. */
+  boolean hasNanos(Tape tape, int token) {
+    return isWrittenTime(token) && tape.end(token) - tape.start(token) > MAX_MICROS_TEXT_BYTES;
+  }
+
+  private boolean isWrittenTime(int token) {
+    Kind written = marks.at(token);
+    return written != null && written.isTime();
+  }
+
+  /** Whether the writer's type is this kind, or a narrower one. */
+  private boolean isWrittenAs(Kind kind, int token) {
+    Kind written = marks.at(token);
+    return written != null && kind.takes(written);
+  }
+
+  /** Only a writer's NaN or infinity comes here as a string. */
+  private double floating(Tape tape, int token) {
+    if (tape.kind(token) == Tape.STRING) {
+      return Double.parseDouble(tape.string(token));
+    }
+    double value = tape.doubleValue(token);
+    return isWrittenAs(Kind.FLOAT, token) ? (double) (float) value : value;
   }
 
   /** Where the column takes a number or a boolean in quotes, scans what is inside them. */
@@ -171,10 +202,18 @@ final class Scalars {
     if (unit != null && isNumber(tape, token)) {
       return timesByUnit.computeIfAbsent(unit, Scalars::counting).parse(tape, token);
     }
-    if (times == null) {
+    Times reader = timesFor(token);
+    return type.kind() == Kind.TIMESTAMP
+        ? reader.parse(tape, token)
+        : reader.parseLocal(tape, token);
+  }
+
+  private Times timesFor(int token) {
+    if (times == null || isoTimes == null) {
       times = new Times(timeSettings);
+      isoTimes = new Times(timeSettings.withAutoFormat());
     }
-    return type.kind() == Kind.TIMESTAMP ? times.parse(tape, token) : times.parseLocal(tape, token);
+    return isWrittenTime(token) ? isoTimes : times;
   }
 
   private static Times counting(String unit) {

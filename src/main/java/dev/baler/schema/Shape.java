@@ -8,9 +8,11 @@ import dev.baler.settings.Limits;
 import dev.baler.settings.SettingsException;
 import dev.baler.settings.StreamSettings;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.WeakHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,6 +25,8 @@ public final class Shape {
   private final int maxColumns;
   private final Sightings sightings;
   private final @Nullable Conformance conformance;
+  private final Marks marks = new Marks();
+  private final Set<WriterType> writersSeen = Collections.newSetFromMap(new WeakHashMap<>());
   private @Nullable Extension last;
 
   private record Extension(Columns base, int leavesSeen, Columns result) {}
@@ -32,9 +36,9 @@ public final class Shape {
     this.stream = stream;
     this.rules = Rules.of(stream, settings);
     this.maxColumns = limits.columns();
-    this.sightings = new Sightings(rules, maxColumns);
+    this.sightings = new Sightings(rules, maxColumns, marks);
     this.conformance =
-        settings.columns().onMismatch() == OnMismatch.REJECT ? new Conformance(rules) : null;
+        settings.columns().onMismatch() == OnMismatch.REJECT ? new Conformance(rules, marks) : null;
   }
 
   /** Takes note of an event, unless {@code on-mismatch: reject} rejects it. */
@@ -42,6 +46,17 @@ public final class Shape {
     Rejection rejection = conformance == null ? null : conformance.check(tape);
     if (rejection == null) {
       sightings.observe(tape);
+    }
+    return rejection;
+  }
+
+  /** The same for an event that {@link WriterType#mark} has marked. */
+  public @Nullable Rejection observe(Tape tape, WriterType.Typed event) {
+    marks.read(event.row(), 0, event.row().length);
+    Rejection rejection = observe(tape);
+    marks.clear();
+    if (rejection == null && writersSeen.add(event.type())) {
+      sightings.observe(event.type());
     }
     return rejection;
   }

@@ -3,6 +3,8 @@ package dev.baler.schema;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.baler.event.Tape;
+import dev.baler.schema.ColumnType.Kind;
+import dev.baler.settings.FieldPath;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -38,11 +40,22 @@ final class Sightings {
 
     @Nullable Sighting seenAs(int form) {
       for (int i = 0; i < sightings.size(); i++) {
-        if (sightings.get(i).form == form) {
+        if (sightings.get(i).form == form && sightings.get(i).written == null) {
           return sightings.get(i);
         }
       }
       return null;
+    }
+
+    /** Of the outlines that writers gave it, one that covers this and that no other widens. */
+    ColumnType widest(ColumnType outline) {
+      ColumnType widest = outline;
+      for (Sighting sighting : sightings) {
+        if (sighting.written != null && sighting.written.covers(widest)) {
+          widest = sighting.written;
+        }
+      }
+      return widest;
     }
   }
 
@@ -50,11 +63,24 @@ final class Sightings {
   static final class Sighting {
     final Field field;
     final int form;
+
+    /** The outline that a {@link WriterType} gave it, in which case the form is UNFIT. */
+    final @Nullable ColumnType written;
+
     private final @Nullable Struct struct;
+
+    private Sighting(Field field, ColumnType written, int depth) {
+      this.field = field;
+      this.form = Form.UNFIT;
+      this.written = written;
+      boolean isStruct = written.innermost().kind() == Kind.STRUCT;
+      this.struct = isStruct ? new Struct(field.declaration, this, depth) : null;
+    }
 
     private Sighting(Field field, int form, int depth) {
       this.field = field;
       this.form = form;
+      this.written = null;
       boolean isStruct = Form.bottom(form) == Form.OBJECT || field.declaration.isClosed();
       this.struct = isStruct ? new Struct(field.declaration, this, depth) : null;
     }
@@ -77,6 +103,17 @@ final class Sightings {
       return new Field(key, declaration.field(key), sighting);
     }
 
+    Field fieldFor(String key) {
+      byte[] bytes = key.getBytes(UTF_8);
+      int known = keys.find(bytes, 0, bytes.length);
+      if (known != Members.UNKNOWN) {
+        return fields.get(known);
+      }
+      Field field = newField(key);
+      add(field);
+      return field;
+    }
+
     void add(Field field) {
       byte[] key = field.key.getBytes(UTF_8);
       keys.intern(key, 0, key.length);
@@ -87,9 +124,13 @@ final class Sightings {
   private final Struct root;
   private final List<Sighting> leaves = new ArrayList<>();
   private final Members members = new Members();
+  private final List<FieldPath> dropFields;
+  private final Marks marks;
   private int room;
 
-  Sightings(Rules rules, int maxColumns) {
+  Sightings(Rules rules, int maxColumns, Marks marks) {
+    this.dropFields = rules.settings().input().dropFields();
+    this.marks = marks;
     root = new Struct(rules.declared(), null, 1);
     for (String key : rules.folderKeys()) {
       Field field = root.newField(key);
@@ -109,6 +150,56 @@ final class Sightings {
     if (room > 0 && !root.declaration.isClosed()) {
       observeObject(tape, 0, root);
     }
+  }
+
+  /** Takes a writer's fields as seen, whether or not an event has a value for them. */
+  void observe(WriterType writer) {
+    if (!root.declaration.isClosed()) {
+      addWritten(writer.fields(), root, dropFields.stream().map(FieldPath::keys).toList());
+    }
+  }
+
+  /** The paths to drop start at this struct. */
+  private void addWritten(List<Column> columns, Struct struct, List<List<String>> drops) {
+    for (Column column : columns) {
+      List<List<String>> below =
+          drops.stream()
+              .filter(keys -> keys.get(0).equals(column.key()))
+              .map(keys -> keys.subList(1, keys.size()))
+              .toList();
+      if (room > 0 && isUsable(column.key()) && !below.contains(List.of())) {
+        Field field = struct.fieldFor(column.key());
+        if (!field.settled) {
+          // A path into a map names one of its keys, and leaves the columns of the others.
+          addWritten(column.type(), field, struct.depth, isMap(column.type()) ? List.of() : below);
+        }
+      }
+    }
+  }
+
+  private void addWritten(ColumnType type, Field field, int depth, List<List<String>> drops) {
+    if (field.declaration.outline() != null) {
+      keep(new Sighting(field, Form.NOTHING, depth));
+      return;
+    }
+    ColumnType outline = type.outline();
+    Sighting sighting =
+        field.sightings.stream().filter(s -> outline.equals(s.written)).findFirst().orElse(null);
+    if (sighting == null) {
+      sighting = new Sighting(field, outline, depth + 1);
+      keep(sighting);
+    }
+    if (sighting.struct != null) {
+      addWritten(type.innermost().children(), sighting.struct, drops);
+    }
+  }
+
+  private static boolean isMap(ColumnType type) {
+    return type.kind() == Kind.MAP || (type.kind() == Kind.LIST && isMap(type.element()));
+  }
+
+  private static boolean isUsable(String key) {
+    return key.getBytes(UTF_8).length <= MAX_KEY_BYTES && key.indexOf('\0') < 0;
   }
 
   /** Columns whose whole path is declared exist before any event has a value for them. */
@@ -142,7 +233,7 @@ final class Sightings {
 
   private void observeNewKey(Tape tape, int keyToken, Struct struct) {
     String key = tape.string(keyToken);
-    if (key.getBytes(UTF_8).length <= MAX_KEY_BYTES && key.indexOf('\0') < 0) {
+    if (isUsable(key)) {
       Field field = struct.newField(key);
       observeValue(tape, keyToken + 1, field, struct.depth);
       if (!field.sightings.isEmpty()) {
@@ -152,7 +243,7 @@ final class Sightings {
   }
 
   private void observeValue(Tape tape, int token, Field field, int depth) {
-    if (field.settled) {
+    if (field.settled || marks.at(token) != null) {
       return;
     }
     if (field.declaration.outline() != null) {

@@ -14,6 +14,9 @@ final class Slot {
   final Reading reading;
   final int leafCount;
 
+  /** Whether the settings give its type, which then counts for more than a writer's. */
+  final boolean declared;
+
   /** The keys of a struct; none for other kinds. */
   final ByteTable keys;
 
@@ -26,11 +29,17 @@ final class Slot {
   /** A column that a key's values may go to, and whether that counts as going to a sibling. */
   record Home(Slot slot, boolean sibling) {}
 
-  Slot(int number, ColumnType type, Reading reading, ByteTable keys, List<List<Home>> homes) {
+  Slot(
+      int number,
+      ColumnType type,
+      Declaration declaration,
+      ByteTable keys,
+      List<List<Home>> homes) {
     this.number = number;
     this.type = type;
     this.kind = type.kind();
-    this.reading = reading;
+    this.reading = declaration.reading();
+    this.declared = declaration.outline() != null;
     this.leafCount = type.leafCount();
     this.keys = keys;
     this.homes = homes.stream().map(list -> list.toArray(Home[]::new)).toArray(Home[][]::new);

@@ -67,7 +67,7 @@ public final class Table {
           type.kind().isRepeated()
               ? List.of(List.of(new Home(slot(type.element(), declaration), false)))
               : List.of();
-      return new Slot(number, type, declaration.reading(), noKeys, element);
+      return new Slot(number, type, declaration, noKeys, element);
     }
 
     Slot struct(int number, ColumnType type, Declaration declaration, List<String> folderKeys) {
@@ -84,7 +84,7 @@ public final class Table {
       homes.values().forEach(list -> list.sort(BEST_FIRST));
       folderKeys.forEach(key -> homes.put(key, List.of()));
       ByteTable keys = ByteTable.of(homes.keySet());
-      return new Slot(number, type, declaration.reading(), keys, List.copyOf(homes.values()));
+      return new Slot(number, type, declaration, keys, List.copyOf(homes.values()));
     }
 
     /** Columns from before a declaration stay in the files, but take no value against it. */

@@ -6,6 +6,9 @@
  * column, else {@code _rescued}. So a poor proposal can make a table awkward, but cannot lose a
  * value.
  *
+ * <p>An event that was not sent as JSON comes with a {@code WriterType}. That proposes columns in
+ * place of the event's values, and marks each value so that it goes only to a column of its type.
+ *
  * <p>The ledger stores columns as this JSON, which must stay readable for good:
  *
  * <pre>

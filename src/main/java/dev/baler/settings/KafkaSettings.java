@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param properties for every client; they may hold secrets
  * @param logTopic null unless events that come over HTTP go through Kafka
+ * @param registry null if none is set, and then no stream reads Avro
  * @param defaults what a stream reads if {@code streams} does not name it
  */
 public record KafkaSettings(
@@ -19,6 +20,7 @@ public record KafkaSettings(
     Map<String, String> properties,
     @Nullable LogTopic logTopic,
     @Nullable Pattern topicPattern,
+    @Nullable RegistrySettings registry,
     Input defaults,
     Map<String, Input> streams) {
 

@@ -19,4 +19,9 @@ public record TimeSettings(
     ARRIVAL,
     REJECT
   }
+
+  /** For times that Baler itself has spelt, in ISO 8601. */
+  public TimeSettings withAutoFormat() {
+    return new TimeSettings(field, DEFAULT.format, zone, onBadTime);
+  }
 }

@@ -1,0 +1,129 @@
+package dev.baler.avro;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.google.common.base.Ticker;
+import com.google.common.cache.Cache;
+import com.google.common.cache.CacheBuilder;
+import dev.baler.event.Rejection.Reason;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.apache.avro.NameValidator;
+import org.apache.avro.Schema;
+
+/** Writers' schemas by id, fetched with all that they refer to, and kept within a bound. */
+final class Schemas {
+  /** How old the answer that an id is of no use can be. An id's schema never changes. */
+  static final Duration MISS_LIFETIME = Duration.ofSeconds(1);
+
+  private static final int MAX_KEPT_WEIGHT = 16 << 20;
+  private static final int MAX_KEPT_MISSES = 1_000;
+  private static final int MAX_REFERENCES = 500;
+
+  private final Registry registry;
+  private final Cache<Integer, WriterSchema> known;
+  private final Cache<Integer, BadRecord> misses;
+
+  private record Reference(String subject, int version) {}
+
+  Schemas(Registry registry, Ticker ticker) {
+    this.registry = registry;
+    this.known =
+        CacheBuilder.newBuilder()
+            .concurrencyLevel(1)
+            .maximumWeight(MAX_KEPT_WEIGHT)
+            // One that outweighed the cache would be fetched again for every record.
+            .weigher(
+                (Integer id, WriterSchema schema) ->
+                    (int) Math.min(schema.heapBytes(), MAX_KEPT_WEIGHT / 4))
+            .build();
+    this.misses =
+        CacheBuilder.newBuilder()
+            .maximumSize(MAX_KEPT_MISSES)
+            .expireAfterWrite(MISS_LIFETIME)
+            .ticker(ticker)
+            .build();
+  }
+
+  /**
+   * Blocks on the registry if the id is new.
+   *
+   * @throws BadRecord if the registry has no usable Avro schema under it
+   * @throws RegistryException if the registry does not say
+   */
+  WriterSchema get(int id) {
+    WriterSchema schema = known.getIfPresent(id);
+    if (schema != null) {
+      return schema;
+    }
+    BadRecord miss = misses.getIfPresent(id);
+    if (miss != null) {
+      throw miss;
+    }
+    try {
+      schema = parse(id, fetch(id));
+    } catch (BadRecord e) {
+      misses.put(id, e);
+      throw e;
+    }
+    known.put(id, schema);
+    return schema;
+  }
+
+  /** The schema's text, after those of the schemas that it needs. */
+  private List<String> fetch(int id) {
+    JsonNode entry = registry.byId(id).orElseThrow(() -> unusable(id, "no schema"));
+    String type = entry.path("schemaType").asText("AVRO");
+    if (!type.equals("AVRO")) {
+      throw unusable(id, "a " + type + " schema, and no Avro one,");
+    }
+    List<String> texts = new ArrayList<>();
+    collect(id, entry, new HashSet<>(), texts);
+    return texts;
+  }
+
+  private void collect(int id, JsonNode entry, Set<Reference> seen, List<String> texts) {
+    for (JsonNode json : entry.path("references")) {
+      Reference reference =
+          new Reference(json.path("subject").asText(), json.path("version").asInt());
+      if (!seen.add(reference)) {
+        continue;
+      }
+      if (seen.size() > MAX_REFERENCES) {
+        throw unusable(id, "a schema with over " + MAX_REFERENCES + " references");
+      }
+      JsonNode needed =
+          registry
+              .byVersion(reference.subject(), reference.version())
+              .orElseThrow(
+                  () ->
+                      unusable(
+                          id,
+                          "a schema that needs the missing version %d of '%s'"
+                              .formatted(reference.version(), reference.subject())));
+      collect(id, needed, seen, texts);
+    }
+    texts.add(entry.path("schema").asText());
+  }
+
+  /** As lenient as registries are: odd names and defaults do not hinder reading. */
+  private WriterSchema parse(int id, List<String> texts) {
+    Schema.Parser parser =
+        new Schema.Parser(NameValidator.NO_VALIDATION).setValidateDefaults(false);
+    try {
+      List<Schema> parsed = texts.stream().map(parser::parse).toList();
+      return new WriterSchema(
+          parsed.get(parsed.size() - 1), texts.stream().mapToLong(String::length).sum());
+    } catch (RuntimeException | StackOverflowError e) {
+      // Avro reports mistakes with unrelated exceptions, and follows a chain of names by recursion.
+      String reason = String.valueOf(e.getMessage()).lines().findFirst().orElse("");
+      throw unusable(id, "an invalid schema (%.200s)".formatted(reason));
+    }
+  }
+
+  private BadRecord unusable(int id, String what) {
+    return new BadRecord(Reason.UNKNOWN_SCHEMA, registry + " has " + what + " under the id " + id);
+  }
+}

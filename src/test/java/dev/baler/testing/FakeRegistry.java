@@ -1,0 +1,136 @@
+package dev.baler.testing;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.sun.net.httpserver.HttpExchange;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.URI;
+import java.nio.ByteBuffer;
+import java.util.Base64;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.locks.LockSupport;
+import org.apache.avro.Schema;
+import org.apache.avro.generic.GenericDatumReader;
+import org.apache.avro.generic.GenericDatumWriter;
+import org.apache.avro.io.DecoderFactory;
+import org.apache.avro.io.EncoderFactory;
+
+/**
+ * A stand-in for a schema registry: the two calls that Baler makes, behind basic authentication. In
+ * schemas and data given to it, a single quote stands for a double one.
+ */
+public final class FakeRegistry implements AutoCloseable {
+  public static final String USER = "reader";
+  public static final String PASSWORD = "open sesame";
+
+  /** In place of a status: the request gets no answer. */
+  public static final int SILENCE = -1;
+
+  public final List<String> requests = new CopyOnWriteArrayList<>();
+
+  private final Map<String, ObjectNode> entries = new ConcurrentHashMap<>();
+  private final LoopbackServer server = new LoopbackServer(this::answer);
+  private volatile int fault;
+  private int lastId;
+
+  public URI url() {
+    return server.endpoint();
+  }
+
+  /** Returns the new id. A reference is to version 1 of a subject. */
+  public int register(String schema, String... references) {
+    entries.put("/schemas/ids/" + ++lastId, entry(schema, references));
+    return lastId;
+  }
+
+  public int registerProtobuf() {
+    int id = register("message M {}");
+    entries.get("/schemas/ids/" + id).put("schemaType", "PROTOBUF");
+    return id;
+  }
+
+  /** Its version 1 is soft-deleted, so only a request that asks for those finds it. */
+  public void registerSubject(String subject, String schema, String... references) {
+    entries.put("/subjects/" + subject + "/versions/1?deleted=true", entry(schema, references));
+  }
+
+  /** Answers every request with this status and a page of HTML; 0 to work again. */
+  public void failWith(int status) {
+    fault = status;
+  }
+
+  /** A record's value, encoded by the Avro library from a datum in Avro's JSON encoding. */
+  public static byte[] value(int id, String schemaText, String datum) {
+    Schema schema = new Schema.Parser().parse(schemaText.replace('\'', '"'));
+    ByteArrayOutputStream body = new ByteArrayOutputStream();
+    try {
+      var json = DecoderFactory.get().jsonDecoder(schema, datum.replace('\'', '"'));
+      new GenericDatumWriter<>(schema)
+          .write(
+              new GenericDatumReader<>(schema).read(null, json),
+              EncoderFactory.get().directBinaryEncoder(body, null));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return framed(id, body.toByteArray());
+  }
+
+  public static byte[] framed(int id, byte[] body) {
+    return ByteBuffer.allocate(5 + body.length).put((byte) 0).putInt(id).put(body).array();
+  }
+
+  @Override
+  public void close() {
+    server.close();
+  }
+
+  private static ObjectNode entry(String schema, String... references) {
+    ObjectNode entry =
+        JsonNodeFactory.instance.objectNode().put("schema", schema.replace('\'', '"'));
+    for (String subject : references) {
+      entry
+          .withArray("references")
+          .addObject()
+          .put("name", subject)
+          .put("subject", subject)
+          .put("version", 1);
+    }
+    return entry;
+  }
+
+  private void answer(HttpExchange exchange) throws IOException {
+    URI uri = exchange.getRequestURI();
+    String path = uri.getPath() + (uri.getQuery() == null ? "" : "?" + uri.getQuery());
+    requests.add(path);
+    String allowed = Base64.getEncoder().encodeToString((USER + ":" + PASSWORD).getBytes(UTF_8));
+    int status = fault;
+    if (status == SILENCE) {
+      while (!Thread.currentThread().isInterrupted()) {
+        LockSupport.park();
+      }
+    } else if (status != 0) {
+      LoopbackServer.reply(exchange, status, "<html>Hello</html>".getBytes(UTF_8));
+    } else if (!("Basic " + allowed)
+        .equals(exchange.getRequestHeaders().getFirst("Authorization"))) {
+      exchange.getResponseHeaders().set("WWW-Authenticate", "Basic realm=\"registry\"");
+      refuse(exchange, 401, 401);
+    } else if (entries.containsKey(path)) {
+      LoopbackServer.reply(exchange, 200, entries.get(path).toString().getBytes(UTF_8));
+    } else if (path.startsWith("/schemas/ids/")) {
+      refuse(exchange, 404, 40403);
+    } else {
+      refuse(exchange, 404, path.startsWith("/subjects/") ? 40401 : 404);
+    }
+  }
+
+  private static void refuse(HttpExchange exchange, int status, int code) throws IOException {
+    LoopbackServer.reply(exchange, status, ("{\"error_code\":" + code + "}").getBytes(UTF_8));
+  }
+}
