@@ -31,6 +31,7 @@ class LakeIT {
                 streams:
                   quakes: {records-path: features, time-field: properties.time}
                   cities: {}
+                  picky: {time-field: t, on-bad-time: reject, column-types: {n: long}, on-mismatch: reject}
               """)
           .env("TZ", "Pacific/Kiritimati")
           .start();
@@ -42,10 +43,16 @@ class LakeIT {
     assertThat(BALER.post("quakes", Files.readAllBytes(feed)).body()).contains("\"accepted\":1707");
     BALER.flush("quakes");
 
-    assertThat(Duck.column("select count(*) from glob('%s') group by parse_dirpath(file)".formatted(glob("quakes"))))
+    assertThat(
+            Duck.column(
+                "select count(*) from glob('%s') group by parse_dirpath(file)"
+                    .formatted(glob("quakes"))))
         .hasSize(8)
         .containsOnly(1L);
-    assertThat(Duck.column("select distinct compression from parquet_metadata('%s')".formatted(glob("quakes"))))
+    assertThat(
+            Duck.column(
+                "select distinct compression from parquet_metadata('%s')"
+                    .formatted(glob("quakes"))))
         .containsExactly("SNAPPY");
     assertThat(
             Duck.number(
@@ -79,7 +86,9 @@ class LakeIT {
     assertThat(Duck.rows(query.replace("data/lake", BALER.lake().toString())))
         .isNotEmpty()
         .allSatisfy(
-            row -> assertThat(readme).containsPattern(row.get("country") + "\\W+" + row.get("events") + "\\b"));
+            row ->
+                assertThat(readme)
+                    .containsPattern(row.get("country") + "\\W+" + row.get("events") + "\\b"));
   }
 
   @ParameterizedTest
@@ -114,6 +123,20 @@ class LakeIT {
   }
 
   @Test
+  void eventsThatTheSettingsRejectAreReportedToTheProducer() {
+    String body =
+        "{\"t\":1700000000,\"n\":1}\n{\"t\":\"03/04/2026\"}\n{\"t\":1700000000,\"n\":\"x\"}";
+
+    assertThat(BALER.post("picky", body).body())
+        .contains("\"accepted\":1", "\"rejected\":2", "\"line\":2", "\"line\":3");
+    BALER.flush("picky");
+
+    assertThat(BALER.state("picky").get("events").toString())
+        .contains("\"accepted\":1", "\"written\":1", "{\"bad_time\":1,\"schema_mismatch\":1}");
+    assertThat(BALER.state("picky").at("/values/badTimes").asInt()).isEqualTo(1);
+  }
+
+  @Test
   void namesThatDifferOnlyInCaseAreOneStreamTooMany() {
     assertThat(BALER.post("Cities", "{}").body()).contains("differ only in case");
   }
@@ -124,7 +147,12 @@ class LakeIT {
             .state(stream)
             .get("columns")
             .valueStream()
-            .map(column -> new Leaf(column.get("path").asText(), column.get("name").asText(), column.get("type").asText()))
+            .map(
+                column ->
+                    new Leaf(
+                        column.get("path").asText(),
+                        column.get("name").asText(),
+                        column.get("type").asText()))
             .toList();
     assertThat(Rebuild.events(glob(stream), columns))
         .containsExactlyInAnyOrderElementsOf(events.stream().map(Rebuild::expected).toList());

@@ -37,7 +37,16 @@ final class Delivery {
       int line = text.lineOf(start);
       rejectRemains(explain(scan, end), line);
     } else {
+      offerRemains(start);
+    }
+  }
+
+  private void offerRemains(int start) {
+    Rejection objection = sink.objection(dropper.bytes(), dropper.offset(), dropper.length());
+    if (objection == null) {
       sink.event(dropper.bytes(), dropper.offset(), dropper.length());
+    } else {
+      rejectRemains(objection, text.lineOf(start));
     }
   }
 

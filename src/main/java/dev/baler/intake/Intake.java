@@ -16,6 +16,7 @@ public final class Intake implements AutoCloseable {
   private final Settings settings;
   private final ExecutorService fileThreads = Lanes.threads("baler-intake-files", FILE_THREADS);
   private final Scratch scratch;
+  private final Screens screens;
   private final Lanes lanes;
 
   public Intake(Gateway gateway, Settings settings) {
@@ -24,6 +25,7 @@ public final class Intake implements AutoCloseable {
     this.gateway = gateway;
     this.settings = settings;
     this.scratch = new Scratch(waiting, gateway.scratchDir(), gateway.disk(), fileThreads);
+    this.screens = new Screens(settings);
     this.lanes = new Lanes(splittingBytes, Runtime.getRuntime().availableProcessors());
   }
 
@@ -63,7 +65,7 @@ public final class Intake implements AutoCloseable {
   @SuppressWarnings("FutureReturnValueIgnored") // the last step joins the inner future
   public <T> CompletableFuture<T> submit(Body body, Job<T> job) {
     return lanes
-        .run(room -> job.run(new Workspace(gateway, settings, scratch, body, room)))
+        .run(room -> job.run(new Workspace(gateway, settings, scratch, screens, body, room)))
         .whenComplete((started, failure) -> body.close())
         .thenCompose(Function.identity());
   }

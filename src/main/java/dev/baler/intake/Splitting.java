@@ -41,18 +41,19 @@ final class Splitting {
     this.entries = entries;
   }
 
-  Receipt split(List<Supplier<Payload>> parts, byte @Nullable [] digest) {
-    Receipt receipt = pass(parts, digest);
+  Receipt split(List<Supplier<Payload>> parts, byte @Nullable [] digest, Screens.Screen screen) {
+    Receipt receipt = pass(parts, digest, screen);
     if (brokenParts.isEmpty()) {
       return receipt;
     }
     entries.close();
-    return pass(parts, digest);
+    return pass(parts, digest, screen);
   }
 
-  private Receipt pass(List<Supplier<Payload>> parts, byte @Nullable [] digest) {
+  private Receipt pass(
+      List<Supplier<Payload>> parts, byte @Nullable [] digest, Screens.Screen screen) {
     var writer = new EntryWriter(receivedMicros, delivery.origin(), digest, entries::add);
-    var tally = new Tally(writer, delivery.onBadInput());
+    var tally = new Tally(writer, delivery.onBadInput(), screen, receivedMicros);
     long earlierBytes = 0;
     for (int index = 0; index < parts.size(); index++) {
       room.requireTimeFor(earlierBytes);

@@ -7,6 +7,7 @@ import dev.baler.intake.Receipt.BadInput;
 import dev.baler.intake.Receipt.Outcome;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Counts what a request was split into, and passes it on while it may still be stored. */
 final class Tally implements EventSink {
@@ -14,14 +15,23 @@ final class Tally implements EventSink {
 
   private final EventSink next;
   private final OnBadInput onBadInput;
+  private final Screens.Screen screen;
+  private final long receivedMicros;
   private final List<BadInput> errors = new ArrayList<>();
   private int accepted;
   private int rejected;
   private boolean refused;
 
-  Tally(EventSink next, OnBadInput onBadInput) {
+  Tally(EventSink next, OnBadInput onBadInput, Screens.Screen screen, long receivedMicros) {
+    this.screen = screen;
+    this.receivedMicros = receivedMicros;
     this.next = next;
     this.onBadInput = onBadInput;
+  }
+
+  @Override
+  public @Nullable Rejection objection(byte[] bytes, int offset, int length) {
+    return screen.judge(bytes, offset, length, receivedMicros);
   }
 
   @Override

@@ -14,10 +14,13 @@ public final class Workspace {
   private final Gateway gateway;
   private final Settings settings;
   private final Scratch scratch;
+  private final Screens screens;
   private final Body body;
   private final Room room;
 
-  Workspace(Gateway gateway, Settings settings, Scratch scratch, Body body, Room room) {
+  Workspace(
+      Gateway gateway, Settings settings, Scratch scratch, Screens screens, Body body, Room room) {
+    this.screens = screens;
     this.gateway = gateway;
     this.settings = settings;
     this.scratch = scratch;
@@ -71,9 +74,10 @@ public final class Workspace {
     boolean handedOver = false;
     try {
       InputSettings input = settings.stream(delivery.stream()).input();
+      Splitting splitting = new Splitting(input, settings.limits(), delivery, room, entries);
       Receipt receipt =
-          new Splitting(input, settings.limits(), delivery, room, entries)
-              .split(parts, delivery.digest(whole));
+          screens.using(
+              delivery.stream(), screen -> splitting.split(parts, delivery.digest(whole), screen));
       if (receipt.outcome() == Receipt.Outcome.REFUSED) {
         return CompletableFuture.completedFuture(receipt);
       }

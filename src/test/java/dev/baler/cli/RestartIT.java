@@ -31,7 +31,9 @@ class RestartIT {
       proxy.down();
       baler.start().post("s", "{\"n\":1}");
       assertThat(baler.get("/q/health/ready").statusCode()).isEqualTo(200);
-      await().atMost(Duration.ofMinutes(1)).until(() -> baler.state("s").at("/lastError/ongoing").asBoolean());
+      await()
+          .atMost(Duration.ofMinutes(1))
+          .until(() -> baler.state("s").at("/lastError/ongoing").asBoolean());
       assertThat(baler.state("s").at("/events/waiting").asInt()).isEqualTo(1);
       baler.kill();
       proxy.heal();
@@ -42,7 +44,8 @@ class RestartIT {
 
       server.env().forEach(baler::env);
       assertThat(baler.start().terminate()).isZero();
-      assertThat(numbers(server.download(lake, baler.folder().resolve("copy")))).containsExactly(1L);
+      assertThat(numbers(server.download(lake, baler.folder().resolve("copy"))))
+          .containsExactly(1L);
     }
   }
 
@@ -94,7 +97,9 @@ class RestartIT {
 
   private static void limitFiles(Baler baler, String bytes) throws Exception {
     String pid = "--pid=" + baler.process().pid();
-    assertThat(new ProcessBuilder("/usr/bin/prlimit", pid, "--fsize=" + bytes + ":").start().waitFor()).isZero();
+    assertThat(
+            new ProcessBuilder("/usr/bin/prlimit", pid, "--fsize=" + bytes + ":").start().waitFor())
+        .isZero();
   }
 
   private static Path onlySegment(Baler baler) throws IOException {

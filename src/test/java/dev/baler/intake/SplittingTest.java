@@ -86,7 +86,10 @@ class SplittingTest {
     entries = new EntrySpool(new Scratch(memory, folder, disk, Runnable::run), room, 0);
     var delivery = new Delivery("s", "test", null, OnBadInput.KEEP_AS_REJECTED);
     return new Splitting(InputSettings.DEFAULT, Limits.DEFAULT, delivery, room, entries)
-        .split(Stream.of(parts).<Supplier<Payload>>map(p -> () -> payload(p)).toList(), null);
+        .split(
+            Stream.of(parts).<Supplier<Payload>>map(p -> () -> payload(p)).toList(),
+            null,
+            (bytes, offset, length, micros) -> null);
   }
 
   private static Payload payload(String text) {
