@@ -109,9 +109,9 @@ public final class Shape {
     if (declared != null && !declared.equals(published)) {
       throw new SettingsException(
           ("Stream %s has published the field '%s' as %s, but its settings now declare %s. A"
-                  + " published column keeps its type: put the setting back, send the events to a"
-                  + " new stream, or rewrite this one with: baler retype %s '%s=%s'")
-              .formatted(stream, path, published, declared, stream, path, declared));
+                  + " published column keeps its type: put the setting back, or send the events to a"
+                  + " new stream.")
+              .formatted(stream, path, published, declared));
     }
   }
 }

@@ -61,7 +61,7 @@ class RestartIT {
       baler.yaml("baler: {streams: {s: {time-partition: hour}}}");
       assertRefused(baler.run("serve"), 2, "Put the old settings back");
       baler.yaml("baler: {streams: {s: {column-types: {n: string}}}}");
-      assertRefused(baler.run("serve"), 2, "column-types");
+      assertRefused(baler.run("serve"), 2, "A published column keeps its type");
 
       Path segment = onlySegment(baler);
       byte[] sound = Files.readAllBytes(segment);

@@ -264,7 +264,7 @@ class DeclaredColumnsTest {
     lake.with(types(OnMismatch.RESCUE, "l.Qty", "double")).shape().verify(lake.columns);
 
     refusal(lake.with(types(OnMismatch.RESCUE, "l.Qty", "string")))
-        .withMessageContainingAll("'l.Qty' as double", "baler retype test 'l.Qty=string'");
+        .withMessageContainingAll("'l.Qty' as double", "put the setting back");
     refusal(lake.with(types(OnMismatch.RESCUE, "l", "json")))
         .withMessageContaining("'l' as list<struct>");
     refusal(lake.with(new ColumnSettings(null, Map.of(), OnMismatch.RESCUE, Naming.LOWERCASE)))
