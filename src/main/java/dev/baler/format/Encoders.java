@@ -14,7 +14,7 @@ public final class Encoders {
   private Encoders() {}
 
   /**
-   * An encoder of events, whose rows are JSON objects.
+   * An encoder of events, whose rows are JSON objects or what {@code WriterType.mark} made of one.
    *
    * @param footer the metadata of every file
    */

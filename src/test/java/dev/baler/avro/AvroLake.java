@@ -1,5 +1,6 @@
 package dev.baler.avro;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.baler.event.Rejection;
@@ -38,6 +39,7 @@ final class AvroLake {
   private final FakeRegistry registry;
   private final Path folder;
   private final List<byte[]> waiting = new ArrayList<>();
+  private final List<byte[]> waitingJson = new ArrayList<>();
   private Columns columns = Columns.EMPTY;
   private int files;
 
@@ -74,6 +76,12 @@ final class AvroLake {
 
   AvroLake send(byte[] value) {
     waiting.add(value);
+    return this;
+  }
+
+  /** An event that came over HTTP. It is placed after the Avro records. */
+  AvroLake sendJson(String event) {
+    waitingJson.add(event.replace('\'', '"').getBytes(UTF_8));
     return this;
   }
 
@@ -132,7 +140,13 @@ final class AvroLake {
         rejections.add(rejection);
       }
     }
+    for (byte[] json : waitingJson) {
+      assertThat(tape.scan(json, 0, json.length)).isTrue();
+      assertThat(shape.observe(tape)).isNull();
+      rows.add(json);
+    }
     waiting.clear();
+    waitingJson.clear();
     return rows;
   }
 

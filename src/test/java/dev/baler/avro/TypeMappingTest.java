@@ -327,6 +327,27 @@ class TypeMappingTest {
   }
 
   @Test
+  void aDecimalThatWidensLateUsesItsSiblingOnlyWhereItMust() {
+    lake.send(record("R", "p", decimal(4, 2)), "{'p':" + unscaled("1.25") + "}").flush();
+    lake.send(
+            record("R", "p", decimal(9, 3)),
+            "{'p':" + unscaled("2.500") + "}",
+            "{'p':" + unscaled("2.501") + "}")
+        .flush();
+    assertThat(lake.select("p")).containsExactly("1.25", "2.50", null);
+    assertThat(lake.select("p__decimal")).containsExactly(null, null, "2.501");
+  }
+
+  @Test
+  void jsonEventsShareTheFileAndTheColumns() {
+    lake.send(record("R", "t", MILLIS, "n", "'int'"), "{'t':0,'n':1}");
+    lake.sendJson("{'n':2,'t':'1970-01-01T00:00:01Z','more':true}").flush();
+    assertThat(lake.leaves()).containsExactly("t timestamp", "n int", "more boolean");
+    assertThat(lake.select("concat_ws('|', epoch_ms(t), n, more, _rescued)"))
+        .containsExactly("0|1", "1000|2|true");
+  }
+
+  @Test
   void droppedFieldsGetNoColumn() {
     List<FieldPath> drops = Stream.of("secret", "l.pin", "m.pin").map(FieldPath::parse).toList();
     lake.input = new InputSettings(null, drops, Duration.ZERO);
