@@ -1,6 +1,7 @@
 package dev.baler.cli;
 
 import com.google.common.base.Throwables;
+import dev.baler.compact.CompactionException;
 import dev.baler.ledger.LedgerException;
 import dev.baler.log.LogException;
 import dev.baler.pipeline.StartException;
@@ -29,6 +30,7 @@ final class Failures {
           StoreException.class,
           LogException.class,
           LedgerException.class,
+          CompactionException.class,
           SendException.class);
 
   private Failures() {}

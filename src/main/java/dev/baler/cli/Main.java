@@ -27,6 +27,8 @@ public final class Main {
         new CommandLine(new Root())
             .addSubcommand(new ServeCommand())
             .addSubcommand(new SendCommand())
+            .addSubcommand(new InspectCommand())
+            .addSubcommand(new CompactCommand())
             .addSubcommand(new DdlCommand())
             .addSubcommand(new CheckCommand())
             .setCaseInsensitiveEnumValuesAllowed(true)

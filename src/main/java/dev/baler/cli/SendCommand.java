@@ -6,7 +6,6 @@ import dev.baler.send.Target;
 import dev.baler.settings.Durations;
 import dev.baler.settings.Sizes;
 import dev.baler.settings.StreamSettings;
-import java.io.IOException;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.nio.file.Files;
@@ -86,7 +85,7 @@ final class SendCommand implements Callable<Integer> {
     var batching = Sender.Batching.of(batchBytes(), again ? UUID.randomUUID().toString() : "");
     files.forEach(this::checkFile);
 
-    Report report = new Report(spec.commandLine().getErr(), style());
+    Report report = new Report(spec.commandLine().getErr(), Terminal.style());
     new Sender(target, batching, report).send(files, System.in);
     spec.commandLine().getOut().println(report.summary());
     return report.succeeded() ? ExitCode.OK : ExitCode.SOFTWARE;
@@ -151,25 +150,6 @@ final class SendCommand implements Callable<Integer> {
     } else if (!Files.isReadable(Path.of(name))) {
       throw mistake("there is no readable file " + name);
     }
-  }
-
-  /** Java can only say whether input and output both are a terminal; Linux can say it of errors. */
-  private static Report.Style style() {
-    boolean terminal;
-    try {
-      terminal = Path.of("/proc/self/fd/2").toRealPath().toString().matches("/dev/(pts/|tty).*");
-    } catch (IOException e) {
-      terminal = !Files.exists(Path.of("/proc/self/fd")) && hasConsole();
-    }
-    return terminal && !"dumb".equals(System.getenv("TERM"))
-        ? Report.Style.TERMINAL
-        : Report.Style.PLAIN;
-  }
-
-  @SuppressWarnings("SystemConsoleNull") // the property makes it null without a terminal
-  private static boolean hasConsole() {
-    System.setProperty("jdk.console", "java.base");
-    return System.console() != null;
   }
 
   private ParameterException mistake(String message) {

@@ -8,7 +8,7 @@ import java.util.Locale;
 public final class Report {
   private static final int BAR_WIDTH = 24;
   private static final int MOST_COMPLAINTS = 100;
-  private static final String CLEAR_LINE = "\r\033[K";
+  public static final String CLEAR_LINE = "\r\033[K";
 
   public enum Style {
     PLAIN,
@@ -88,7 +88,8 @@ public final class Report {
     }
   }
 
-  private static String gauge(long doneBytes, long totalBytes) {
+  /** A bar and a percentage, or nothing if the total is 0. */
+  public static String gauge(long doneBytes, long totalBytes) {
     if (totalBytes == 0) {
       return "";
     }

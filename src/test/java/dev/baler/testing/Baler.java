@@ -51,6 +51,7 @@ public final class Baler implements AutoCloseable {
   private final List<String> jvmOptions = new ArrayList<>();
   private final List<Process> processes = new ArrayList<>();
   private HttpClient client = HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
+  private Duration exitPatience = PATIENCE;
   private String token;
   private volatile Process server;
   private volatile URI url;
@@ -85,6 +86,12 @@ public final class Baler implements AutoCloseable {
 
   public Baler jvm(String... options) {
     jvmOptions.addAll(List.of(options));
+    return this;
+  }
+
+  /** Waits this long for a process to end. */
+  public Baler patience(Duration longest) {
+    exitPatience = longest;
     return this;
   }
 
@@ -316,8 +323,8 @@ public final class Baler implements AutoCloseable {
     return response.body();
   }
 
-  private static int awaitExit(Process process) {
-    assertThat(unchecked(() -> process.waitFor(PATIENCE.toSeconds(), TimeUnit.SECONDS)))
+  private int awaitExit(Process process) {
+    assertThat(unchecked(() -> process.waitFor(exitPatience.toSeconds(), TimeUnit.SECONDS)))
         .as("the process ended")
         .isTrue();
     return process.exitValue();

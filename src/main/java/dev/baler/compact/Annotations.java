@@ -1,0 +1,86 @@
+package dev.baler.compact;
+
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.RandomAccessFile;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.apache.parquet.format.ConvertedType;
+import org.apache.parquet.format.FileMetaData;
+import org.apache.parquet.format.SchemaElement;
+import org.apache.parquet.format.Util;
+import org.apache.parquet.format.converter.ParquetMetadataConverter;
+import org.apache.parquet.hadoop.ParquetFileWriter;
+import org.apache.parquet.hadoop.metadata.ParquetMetadata;
+import org.apache.parquet.schema.MessageType;
+
+/**
+ * Which of Parquet's two ways to annotate a type a file uses. parquet-java always writes both, and
+ * that changes what other readers see: it marks an interval as always null, and an old writer's
+ * timestamp as UTC.
+ */
+enum Annotations {
+  /** Converted types only. */
+  OLD,
+  /** Logical types too. */
+  BOTH;
+
+  private static final int TRAILER_BYTES = 8;
+
+  static Annotations of(List<SchemaElement> elements) {
+    return elements.stream().anyMatch(SchemaElement::isSetLogicalType) ? BOTH : OLD;
+  }
+
+  /** Throws {@link Unfit} unless each leaf of {@code schema} would be written as it was read. */
+  static void requireKept(List<SchemaElement> read, MessageType schema) {
+    List<SchemaElement> written = elementsOf(schema);
+    for (int i = 0; i < read.size(); i++) {
+      SchemaElement element = read.get(i);
+      if (i >= written.size()
+          || (element.isSetType()
+              && element.isSetLogicalType()
+              && !element.getLogicalType().equals(written.get(i).getLogicalType()))) {
+        throw new Unfit(Unfit.Reason.UNSUPPORTED, "the type of column " + element.getName());
+      }
+    }
+  }
+
+  /** Corrects the footer of a file that parquet-java has just written. */
+  void apply(Path path, MessageType schema) throws IOException {
+    if (elementsOf(schema).stream().noneMatch(this::hasOneTooMany)) {
+      return;
+    }
+    try (RandomAccessFile file = new RandomAccessFile(path.toFile(), "rw")) {
+      file.seek(file.length() - TRAILER_BYTES);
+      byte[] stored = new byte[Integer.reverseBytes(file.readInt())];
+      long footerAt = file.length() - TRAILER_BYTES - stored.length;
+      file.seek(footerAt);
+      file.readFully(stored);
+      FileMetaData footer = Util.readFileMetaData(new ByteArrayInputStream(stored));
+      footer.getSchema().stream()
+          .filter(this::hasOneTooMany)
+          .forEach(SchemaElement::unsetLogicalType);
+      ByteArrayOutputStream corrected = new ByteArrayOutputStream();
+      Util.writeFileMetaData(footer, corrected);
+      file.setLength(footerAt);
+      file.write(corrected.toByteArray());
+      file.writeInt(Integer.reverseBytes(corrected.size()));
+      file.write(ParquetFileWriter.MAGIC);
+    }
+  }
+
+  private boolean hasOneTooMany(SchemaElement element) {
+    return element.isSetLogicalType()
+        && element.isSetConverted_type()
+        && (this == OLD || element.getConverted_type() == ConvertedType.INTERVAL);
+  }
+
+  private static List<SchemaElement> elementsOf(MessageType schema) {
+    var about = new org.apache.parquet.hadoop.metadata.FileMetaData(schema, Map.of(), "");
+    return new ParquetMetadataConverter()
+        .toParquetMetadata(1, new ParquetMetadata(about, List.of()))
+        .getSchema();
+  }
+}

@@ -1,0 +1,131 @@
+package dev.baler.compact;
+
+import com.aayushatharva.brotli4j.Brotli4jLoader;
+import com.aayushatharva.brotli4j.decoder.BrotliInputStream;
+import com.github.luben.zstd.Zstd;
+import dev.baler.compact.Unfit.Reason;
+import io.airlift.compress.Decompressor;
+import io.airlift.compress.lz4.Lz4Decompressor;
+import io.airlift.compress.lzo.LzoDecompressor;
+import io.airlift.compress.snappy.SnappyCompressor;
+import io.airlift.compress.snappy.SnappyDecompressor;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.zip.GZIPInputStream;
+import java.util.zip.GZIPOutputStream;
+import org.apache.parquet.format.CompressionCodec;
+
+/** Parquet's codecs, for any thread. Its own factory would need Hadoop's runtime. */
+final class Codecs {
+  private Codecs() {}
+
+  /** The codec for rows that came in {@code found}: the same, or the nearest that all can read. */
+  static CompressionCodec successorOf(CompressionCodec found) {
+    return switch (found) {
+      case ZSTD, BROTLI -> CompressionCodec.ZSTD;
+      case GZIP -> CompressionCodec.GZIP;
+      case SNAPPY, UNCOMPRESSED, LZO, LZ4, LZ4_RAW -> CompressionCodec.SNAPPY;
+    };
+  }
+
+  static byte[] compress(CompressionCodec codec, byte[] plain) throws IOException {
+    return switch (codec) {
+      case SNAPPY -> snappy(plain);
+      case ZSTD -> Zstd.compress(plain);
+      case GZIP -> gzip(plain);
+      default -> throw new IllegalArgumentException(codec + " is not written");
+    };
+  }
+
+  static byte[] decompress(CompressionCodec codec, byte[] packed, int length) throws IOException {
+    if (packed.length == 0 && length == 0) {
+      return packed;
+    }
+    byte[] plain =
+        switch (codec) {
+          case UNCOMPRESSED -> packed;
+          case SNAPPY -> block(new SnappyDecompressor(), packed, length);
+          case ZSTD -> zstd(packed, length);
+          case GZIP -> drain(new GZIPInputStream(new ByteArrayInputStream(packed)), length);
+          case BROTLI -> brotli(packed, length);
+          case LZ4_RAW -> block(new Lz4Decompressor(), packed, length);
+          case LZ4 -> oldLz4(packed, length);
+          case LZO -> hadoopFrames(new LzoDecompressor(), packed, length);
+        };
+    if (plain.length != length) {
+      throw Unfit.damaged("a page is not of the size that its header gives");
+    }
+    return plain;
+  }
+
+  private static byte[] snappy(byte[] plain) {
+    SnappyCompressor snappy = new SnappyCompressor();
+    byte[] packed = new byte[snappy.maxCompressedLength(plain.length)];
+    return cut(packed, snappy.compress(plain, 0, plain.length, packed, 0, packed.length));
+  }
+
+  private static byte[] gzip(byte[] plain) throws IOException {
+    ByteArrayOutputStream packed = new ByteArrayOutputStream();
+    try (OutputStream out = new GZIPOutputStream(packed)) {
+      out.write(plain);
+    }
+    return packed.toByteArray();
+  }
+
+  private static byte[] zstd(byte[] packed, int length) {
+    byte[] plain = new byte[length];
+    return cut(plain, (int) Zstd.decompress(plain, packed));
+  }
+
+  private static byte[] brotli(byte[] packed, int length) throws IOException {
+    if (!Brotli4jLoader.isAvailable()) {
+      throw new Unfit(Reason.UNSUPPORTED, "Brotli, whose library does not load on this machine");
+    }
+    return drain(new BrotliInputStream(new ByteArrayInputStream(packed)), length);
+  }
+
+  /** Reads past the expected end, which also makes the stream check its checksum. */
+  private static byte[] drain(InputStream stream, int length) throws IOException {
+    try (stream) {
+      return stream.readNBytes(length + 1);
+    }
+  }
+
+  private static byte[] block(Decompressor codec, byte[] packed, int length) {
+    byte[] plain = new byte[length];
+    return cut(plain, codec.decompress(packed, 0, packed.length, plain, 0, length));
+  }
+
+  /** Under this one name, Java wrote Hadoop's frames and C++ a bare block. */
+  private static byte[] oldLz4(byte[] packed, int length) {
+    try {
+      return hadoopFrames(new Lz4Decompressor(), packed, length);
+    } catch (RuntimeException notFramed) {
+      return block(new Lz4Decompressor(), packed, length);
+    }
+  }
+
+  /** A frame is its plain size, and then blocks that each come after their packed size. */
+  private static byte[] hadoopFrames(Decompressor codec, byte[] packed, int length) {
+    ByteBuffer in = ByteBuffer.wrap(packed);
+    byte[] plain = new byte[length];
+    int done = 0;
+    while (in.hasRemaining()) {
+      for (int frameEnd = done + in.getInt(); done != frameEnd; ) {
+        int blockBytes = in.getInt();
+        done += codec.decompress(packed, in.position(), blockBytes, plain, done, frameEnd - done);
+        in.position(in.position() + blockBytes);
+      }
+    }
+    return cut(plain, done);
+  }
+
+  private static byte[] cut(byte[] bytes, int length) {
+    return length == bytes.length ? bytes : Arrays.copyOf(bytes, length);
+  }
+}

@@ -1,0 +1,12 @@
+package dev.baler.compact;
+
+import org.jspecify.annotations.Nullable;
+
+/** A compaction cannot go on. The message names the cause and the fix, and is shown as it is. */
+public final class CompactionException extends RuntimeException {
+  private static final long serialVersionUID = 1L;
+
+  CompactionException(String message, @Nullable Throwable cause) {
+    super(message, cause);
+  }
+}

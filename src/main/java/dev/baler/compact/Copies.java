@@ -1,0 +1,122 @@
+package dev.baler.compact;
+
+import dev.baler.compact.Job.Copy;
+import dev.baler.compact.Journal.State;
+import dev.baler.settings.Location;
+import dev.baler.settings.SettingsException;
+import dev.baler.store.BulkStore;
+import dev.baler.store.Store.Listed;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** What earlier runs have copied into an output, by its receipts. */
+final class Copies {
+  private final Bench bench;
+  private final Location output;
+  private final Map<String, State> journals;
+  private final Map<String, Stamp> copied = new ConcurrentHashMap<>();
+  private final Map<String, Long> rowsByFolder = new ConcurrentHashMap<>();
+
+  /** {@code journals} holds the state of each folder of the output that has one. */
+  Copies(Bench bench, Location source, Location output, Map<String, State> journals) {
+    this.bench = bench;
+    this.output = output;
+    this.journals = journals;
+    bench.workers().folders.forEach(List.copyOf(journals.keySet()), folder -> read(folder, source));
+  }
+
+  private void read(String folder, Location source) {
+    for (String id : state(folder).receipts()) {
+      Copy copy = bench.journal(output, folder).receipt(id);
+      if (!copy.source().equals(source.toString())) {
+        throw new SettingsException(
+            output + " holds a copy of " + copy.source() + "; give --output a new folder");
+      }
+      copy.files().forEach(file -> copied.put(file.key(), file));
+      rowsByFolder.merge(folder, copy.rows(), Long::sum);
+    }
+  }
+
+  private State state(String folder) {
+    return journals.getOrDefault(folder, State.NONE);
+  }
+
+  /** Refuses an output with data that no receipt accounts for: it may be these same rows. */
+  void requireOnlyCopies(List<Listed> outputFiles, Leftovers leftovers) {
+    for (Listed file : outputFiles) {
+      String folder = Keys.folderOf(file.key());
+      if (Keys.isNamedParquet(file.key())
+          && !rowsByFolder.containsKey(folder)
+          && isAtRest(folder, leftovers)
+          && !isBlockerOnly(folder, file)) {
+        throw new SettingsException(
+            "%s was not put there by a copy of this tree; give --output a new folder"
+                .formatted(output.resolve(file.key())));
+      }
+    }
+  }
+
+  /** A first job that was undone leaves a journal, a blocker, and no receipt. */
+  private boolean isBlockerOnly(String folder, Listed file) {
+    return journals.containsKey(folder)
+        && Keys.nameOf(file.key()).startsWith(FolderRun.MERGED_PREFIX);
+  }
+
+  /** Refuses an output that has lost rows, since their sources would never be copied again. */
+  void requireRows(List<Input> outputFiles, Leftovers leftovers) {
+    Map<String, Long> found = new HashMap<>();
+    outputFiles.forEach(file -> found.merge(Keys.folderOf(file.key()), file.rows(), Long::sum));
+    rowsByFolder.forEach(
+        (folder, rows) -> {
+          if (found.getOrDefault(folder, 0L) < rows && isAtRest(folder, leftovers)) {
+            throw new CompactionException(
+                "%s has %d of the %d rows that were copied there; restore its files, or give --output a new folder"
+                    .formatted(Keys.resolve(output, folder), found.getOrDefault(folder, 0L), rows),
+                null);
+          }
+        });
+  }
+
+  /** Whether no run has been at work in the folder since its journal was read. */
+  private boolean isAtRest(String folder, Leftovers leftovers) {
+    if (state(folder).job() != null || leftovers.isOvertaken()) {
+      return false;
+    }
+    if (bench.journal(output, folder).read().number() != state(folder).number()) {
+      leftovers.overtake();
+    }
+    return !leftovers.isOvertaken();
+  }
+
+  /** The source's files that are not in the output yet. One that has changed since is reported. */
+  List<Listed> remaining(BulkStore source, List<Listed> files, Leftovers leftovers) {
+    List<Listed> known = files.stream().filter(file -> copied.containsKey(file.key())).toList();
+    List<Listed> rest = files.stream().filter(file -> !copied.containsKey(file.key())).toList();
+    if (known.size() < copied.size() && rest.stream().anyMatch(Copies::isMerged)) {
+      throw new CompactionException(
+          "%s has been compacted since it was copied, so its new rows cannot be told from the old; give --output a new folder"
+              .formatted(source.location()),
+          null);
+    }
+    bench
+        .workers()
+        .io
+        .forEach(
+            known,
+            file -> {
+              Stamp stamp = copied.get(file.key());
+              if (stamp != null && !stamp.matches(source, file)) {
+                leftovers.add(
+                    file.key(),
+                    new Unfit(Unfit.Reason.CHANGED, "the output has its rows as they were before"));
+              }
+            });
+    return rest;
+  }
+
+  private static boolean isMerged(Listed file) {
+    return Keys.nameOf(file.key()).startsWith(FolderRun.MERGED_PREFIX);
+  }
+}

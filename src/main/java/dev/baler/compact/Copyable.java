@@ -1,0 +1,58 @@
+package dev.baler.compact;
+
+import java.io.IOException;
+import java.util.List;
+import org.apache.parquet.format.Encoding;
+import org.apache.parquet.format.FileMetaData;
+import org.apache.parquet.format.converter.ParquetMetadataConverter;
+import org.apache.parquet.hadoop.metadata.BlockMetaData;
+import org.apache.parquet.hadoop.metadata.ParquetMetadata;
+import org.jspecify.annotations.Nullable;
+
+/** Finds the row groups that can go into a merged file as they are, which is far cheaper. */
+final class Copyable {
+  /** Smaller row groups are slow to scan, and compress badly. */
+  private static final long LEAST_BYTES = 16 << 20;
+
+  private final Recipe recipe;
+
+  Copyable(Recipe recipe) {
+    this.recipe = recipe;
+  }
+
+  /** Null if the row group has to be encoded again. */
+  @Nullable BlockMetaData blockOf(RowSource source) {
+    if (source.rowsLeft < source.group.getNum_rows()
+        || source.storedBytes() < Math.min(LEAST_BYTES, recipe.targetBytes() / 8)
+        || !hasPlainChunks(source)) {
+      return null;
+    }
+    FileMetaData whole = source.footer.stored();
+    FileMetaData alone =
+        new FileMetaData(
+                whole.getVersion(), whole.getSchema(), source.rowsLeft, List.of(source.group))
+            .setCreated_by(whole.getCreated_by())
+            .setColumn_orders(whole.getColumn_orders());
+    try {
+      ParquetMetadata converted = new ParquetMetadataConverter().fromParquetMetadata(alone);
+      return converted.getFileMetaData().getSchema().getFields().equals(recipe.schema().getFields())
+          ? converted.getBlocks().get(0)
+          : null;
+    } catch (IOException | RuntimeException badStatistics) {
+      return null;
+    }
+  }
+
+  /**
+   * A chunk must fit in memory. And readers undo an old fault in DELTA_BYTE_ARRAY by the name of
+   * the file's writer, which a copy would lose.
+   */
+  private static boolean hasPlainChunks(RowSource source) {
+    return source.group.getColumns().stream()
+        .map(chunk -> chunk.getMeta_data())
+        .allMatch(
+            chunk ->
+                chunk.getTotal_compressed_size() <= MergedFile.GROUP_BYTES
+                    && !chunk.getEncodings().contains(Encoding.DELTA_BYTE_ARRAY));
+  }
+}

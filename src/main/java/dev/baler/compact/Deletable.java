@@ -1,0 +1,98 @@
+package dev.baler.compact;
+
+import dev.baler.compact.Unfit.Reason;
+import dev.baler.ledger.Lake;
+import dev.baler.ledger.LedgerException;
+import dev.baler.ledger.Unsettled;
+import dev.baler.settings.Location;
+import dev.baler.store.StoreException;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Pattern;
+import org.jboss.logging.Logger;
+import org.jspecify.annotations.Nullable;
+
+/** Finds the files that something else still counts on. Make it after the files were listed. */
+final class Deletable {
+  private static final Logger LOG = Logger.getLogger(Deletable.class);
+
+  /** Spark takes a file's bucket from its name, as in part-00000-uuid_00003.c000.parquet. */
+  private static final Pattern BUCKETED = Pattern.compile("part-.*_\\d{5}\\.c\\d{3}(\\..*)?");
+
+  private final Bench bench;
+  private final Location tree;
+
+  /** By the ledger that footers name, the names of its unsettled files, if it was found. */
+  private final Map<String, Optional<Set<String>>> unsettled = new HashMap<>();
+
+  Deletable(Bench bench, Location tree) {
+    this.bench = bench;
+    this.tree = tree;
+  }
+
+  /** Null if the file may be deleted once its rows are elsewhere. */
+  @Nullable Unfit objection(Input input) {
+    String name = Keys.nameOf(input.key());
+    String format = input.variant().mark(Marks.TABLE_FORMAT);
+    if (format != null) {
+      return new Unfit(Reason.MANAGED, format + " wrote it");
+    }
+    if (BUCKETED.matcher(name).matches()) {
+      return new Unfit(Reason.MANAGED, "its name is that of a Spark bucket");
+    }
+    String ledger = input.variant().mark(Marks.LEDGER);
+    if (ledger == null) {
+      return null;
+    }
+    Optional<Set<String>> names = unsettled.computeIfAbsent(ledger, this::ask);
+    if (names.isEmpty()) {
+      return new Unfit(Reason.UNSETTLED, "its ledger " + ledger + " cannot be read; use --output");
+    }
+    return names.get().contains(name)
+        ? new Unfit(Reason.UNSETTLED, "the gateway is still publishing it")
+        : null;
+  }
+
+  /**
+   * Also asks any ledger of that stream above the tree, because a lake may have been moved, or be
+   * mounted at another path than the gateway's. A copied lake does not ask the store it came from.
+   */
+  private Optional<Set<String>> ask(String named) {
+    try {
+      Location ledger = Location.parse(named);
+      Set<String> names = new HashSet<>();
+      boolean found = false;
+      for (Location above : TableFormats.upFrom(tree)) {
+        found |= addNearby(above.resolve(Lake.LEDGERS).resolve(Keys.nameOf(ledger.path())), names);
+      }
+      if (!found || (ledger.kind() == tree.kind() && ledger.bucket().equals(tree.bucket()))) {
+        found |= add(ledger, names);
+      }
+      return found ? Optional.of(names) : Optional.empty();
+    } catch (StoreException | LedgerException | IllegalArgumentException e) {
+      LOG.warn(e.getMessage());
+      return Optional.empty();
+    }
+  }
+
+  private boolean addNearby(Location guess, Set<String> names) {
+    try {
+      return add(guess, names);
+    } catch (StoreException e) {
+      if (e.fault() == StoreException.Fault.UNAVAILABLE) {
+        throw e;
+      }
+      return false;
+    }
+  }
+
+  private boolean add(Location ledger, Set<String> names) {
+    Optional<List<String>> keys = Retry.get(() -> Unsettled.keys(bench.open(ledger)));
+    keys.ifPresent(found -> found.forEach(key -> names.add(Keys.nameOf(key))));
+    return keys.isPresent();
+  }
+}

@@ -1,0 +1,77 @@
+package dev.baler.compact;
+
+import dev.baler.compact.Union.Conflict;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.apache.parquet.schema.MessageType;
+import org.jspecify.annotations.Nullable;
+
+/** Variants whose rows can share a file. */
+final class Family {
+  final List<Variant> members = new ArrayList<>();
+
+  /** Why it is apart from the first family of its folder; null for that one. */
+  final @Nullable String conflict;
+
+  private MessageType schema;
+
+  private Family(Variant first, @Nullable String conflict) {
+    this.conflict = conflict;
+    this.schema = first.schema();
+    members.add(first);
+  }
+
+  /** Puts each variant in the first family that can take it. */
+  static List<Family> of(List<Variant> variants) {
+    List<Family> families = new ArrayList<>();
+    variants.forEach(variant -> place(variant, families));
+    return families;
+  }
+
+  private static void place(Variant variant, List<Family> families) {
+    String conflict = null;
+    for (Family family : families) {
+      try {
+        family.add(variant);
+        return;
+      } catch (Conflict e) {
+        conflict = conflict == null ? e.getMessage() : conflict;
+      }
+    }
+    families.add(new Family(variant, conflict));
+  }
+
+  private void add(Variant variant) throws Conflict {
+    for (String key : Marks.BINDING) {
+      if (!Objects.equals(members.get(0).mark(key), variant.mark(key))) {
+        throw new Conflict("the files' footers differ in " + key);
+      }
+    }
+    schema = Union.of(schema, variant.schema());
+    members.add(variant);
+  }
+
+  MessageType schema() {
+    return schema;
+  }
+
+  Annotations annotations() {
+    boolean old = members.stream().allMatch(member -> member.annotations() == Annotations.OLD);
+    return old ? Annotations.OLD : Annotations.BOTH;
+  }
+
+  /** The footer metadata that is still true of a merged file with this schema. */
+  Map<String, String> metadata(MessageType merged) {
+    Map<String, String> agreed = new HashMap<>(members.get(0).metadata());
+    members.forEach(member -> agreed.entrySet().retainAll(member.metadata().entrySet()));
+    agreed.remove(Marks.TABLE_FORMAT);
+    if (members.stream()
+        .anyMatch(member -> !member.schema().getFields().equals(merged.getFields()))) {
+      agreed.keySet().removeIf(Marks::describesColumns);
+    }
+    return agreed;
+  }
+}

@@ -1,0 +1,240 @@
+package dev.baler.compact;
+
+import com.google.common.collect.ImmutableList;
+import dev.baler.compact.Job.Copy;
+import dev.baler.compact.Job.Phase;
+import dev.baler.store.BulkStore;
+import dev.baler.store.Store.Listed;
+import dev.baler.store.Store.Staged;
+import dev.baler.store.StoreException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.OptionalLong;
+import java.util.concurrent.Executor;
+import org.jboss.logging.Logger;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One thread's access to one folder's journal. There are no owners and no leases: every step is
+ * safe to repeat, also beside another run that is taking it, and only a swap decides anything.
+ */
+final class Journal {
+  static final String NAME = "_baler-compaction.json";
+  static final String RECEIPT_PREFIX = "_baler-copied-";
+
+  private static final Logger LOG = Logger.getLogger(Journal.class);
+
+  /**
+   * @param phase of the job, if there is one
+   * @param version the store's, or null while there is no journal
+   */
+  record State(
+      long number,
+      List<String> receipts,
+      @Nullable Job job,
+      Phase phase,
+      @Nullable String version) {
+    static final State NONE = new State(0, List.of(), null, Phase.PUBLISHING, null);
+
+    State next(@Nullable Job nextJob, Phase nextPhase) {
+      return new State(number + 1, receipts, nextJob, nextPhase, version);
+    }
+
+    State cleared(List<String> nextReceipts) {
+      return new State(number + 1, nextReceipts, null, Phase.PUBLISHING, version);
+    }
+  }
+
+  private final BulkStore folder;
+  private final Executor io;
+
+  /** The last phase that each job was seen in. */
+  private final Map<String, Phase> seen = new HashMap<>();
+
+  Journal(BulkStore folder, Executor io) {
+    this.folder = folder;
+    this.io = io;
+  }
+
+  BulkStore folder() {
+    return folder;
+  }
+
+  State read() {
+    return Retry.get(() -> folder.read(NAME))
+        .map(stored -> JournalJson.readState(folder.location().resolve(NAME), stored))
+        .orElse(State.NONE);
+  }
+
+  Copy receipt(String id) {
+    String key = receiptKey(id);
+    return Retry.get(() -> folder.read(key))
+        .map(stored -> JournalJson.readReceipt(folder.location().resolve(key), stored))
+        .orElseThrow(
+            () ->
+                new CompactionException(
+                    folder.location().resolve(key)
+                        + " is missing, and with it the record of what was copied; restore it, or use a new --output",
+                    null));
+  }
+
+  /** Takes any job to its end, and returns a state that has none. */
+  State settle() {
+    return settle(read());
+  }
+
+  /**
+   * Records a job and carries it out, unless another run has taken or removed an input.
+   *
+   * @param receipts those that the folder had when the job's files were found not to be in them
+   * @return true if it is known to be done; otherwise the folder has to be looked at again
+   */
+  boolean commit(Job job, List<String> receipts) {
+    State state = settle();
+    while (!seen.containsKey(job.id())) {
+      // What is found here still holds at the swap: no run changes the folder without one.
+      if ((job.copy() != null && !state.receipts().equals(receipts))
+          || unchanged(job.replaced(), files()).size() < job.replaced().size()) {
+        discard(job.outputs());
+        return false;
+      }
+      state = settle(swap(state.next(job, Phase.PUBLISHING)));
+    }
+    return seen.get(job.id()) == Phase.FINISHING;
+  }
+
+  void discard(List<Staged> outputs) {
+    outputs.forEach(output -> Retry.run(() -> folder.discard(output)));
+  }
+
+  private State settle(State from) {
+    State state = from;
+    for (Job job = state.job(); job != null; job = state.job()) {
+      seen.put(job.id(), state.phase());
+      state =
+          switch (state.phase()) {
+            case PUBLISHING -> publish(state, job);
+            case FINISHING -> finish(state, job);
+            case UNDOING -> undo(state, job);
+          };
+    }
+    return state;
+  }
+
+  /** Returns the state afterwards, whoever made it. A repeat of a swap that landed is refused. */
+  private State swap(State next) {
+    byte[] content = JournalJson.write(next);
+    return Retry.get(() -> folder.swap(NAME, next.version(), content))
+        .map(
+            version -> new State(next.number(), next.receipts(), next.job(), next.phase(), version))
+        .orElseGet(this::read);
+  }
+
+  private State publish(State state, Job job) {
+    boolean all = true;
+    for (Staged output : job.outputs()) {
+      all &= Retry.get(() -> becomesVisible(output, job.blocker()));
+    }
+    return swap(state.next(job, all ? Phase.FINISHING : Phase.UNDOING));
+  }
+
+  /** The first object to take the name decides this for good, and for every run alike. */
+  private boolean becomesVisible(Staged output, byte[] blocker) {
+    folder.publish(output);
+    OptionalLong size = folder.size(output.key());
+    if (size.isEmpty() && !folder.create(output.key(), blocker)) {
+      size = folder.size(output.key());
+      if (size.isEmpty()) {
+        throw new StoreException(
+            StoreException.Fault.UNAVAILABLE,
+            "another request is still writing " + folder.location().resolve(output.key()),
+            null);
+      }
+    }
+    return size.equals(OptionalLong.of(output.sizeBytes()));
+  }
+
+  private State finish(State state, Job job) {
+    Map<String, Listed> files = files();
+    if (visible(job.outputs(), files).size() < job.outputs().size()) {
+      return stuck(state, "a merged file has been removed or changed");
+    }
+    List<String> receipts = state.receipts();
+    if (job.copy() != null) {
+      byte[] receipt = JournalJson.write(job.copy());
+      Retry.run(() -> folder.create(receiptKey(job.id()), receipt));
+      receipts = ImmutableList.<String>builder().addAll(receipts).add(job.id()).build();
+    }
+    List<String> merged = unchanged(job.replaced(), files);
+    Retry.run(() -> folder.deleteAll(merged, io));
+    merged.forEach(files::remove);
+    for (Stamp input : job.replaced()) {
+      if (files.containsKey(input.key()) && Retry.get(() -> folder.size(input.key())).isPresent()) {
+        LOG.warnf(
+            "%s was written again while it was being replaced. It stays, and its old rows are in %s",
+            folder.location().resolve(input.key()),
+            job.outputs().stream().map(Staged::key).toList());
+      }
+    }
+    return swap(state.cleared(receipts));
+  }
+
+  private State undo(State state, Job job) {
+    Map<String, Listed> files = files();
+    List<String> partial = visible(job.outputs(), files);
+    if (!partial.isEmpty() && unchanged(job.replaced(), files).size() < job.replaced().size()) {
+      return stuck(state, "one merged file was lost, and an input has been removed or changed");
+    }
+    Retry.run(() -> folder.deleteAll(partial, io));
+    return swap(state.cleared(state.receipts()));
+  }
+
+  /** Files are missing either because another run is far ahead, or because somebody meddled. */
+  private State stuck(State state, String finding) {
+    State now = read();
+    if (!Objects.equals(now.version(), state.version())) {
+      return now;
+    }
+    throw new CompactionException(
+        ("cannot finish the interrupted compaction of %s: %s, so nothing is deleted. Put the file"
+                + " back; or check the rows of the files that %s names, and then delete it.")
+            .formatted(folder.location(), finding, NAME),
+        null);
+  }
+
+  private Map<String, Listed> files() {
+    Map<String, Listed> files = new HashMap<>();
+    Retry.get(() -> folder.listLevel("", Integer.MAX_VALUE))
+        .forEach(file -> files.put(file.key(), file));
+    return files;
+  }
+
+  private List<String> unchanged(List<Stamp> inputs, Map<String, Listed> files) {
+    List<String> keys = new ArrayList<>();
+    for (Stamp input : inputs) {
+      Listed file = files.get(input.key());
+      if (file != null && input.matches(folder, file)) {
+        keys.add(input.key());
+      }
+    }
+    return keys;
+  }
+
+  private static List<String> visible(List<Staged> outputs, Map<String, Listed> files) {
+    return outputs.stream()
+        .filter(
+            output -> {
+              Listed file = files.get(output.key());
+              return file != null && file.sizeBytes() == output.sizeBytes();
+            })
+        .map(Staged::key)
+        .toList();
+  }
+
+  private static String receiptKey(String id) {
+    return RECEIPT_PREFIX + id + ".json";
+  }
+}

@@ -1,0 +1,60 @@
+package dev.baler.compact;
+
+import dev.baler.settings.Location;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** What a file's key says about it. */
+public final class Keys {
+  private static final List<String> TEMPORARY_ENDINGS =
+      List.of(".tmp", ".temp", ".inprogress", ".part", ".partial", "._copying_", ".bak", "~");
+
+  private Keys() {}
+
+  /** Empty for a file in the root. */
+  public static String folderOf(String key) {
+    return key.substring(0, Math.max(0, key.lastIndexOf('/')));
+  }
+
+  /** The {@code key=value} folders of a key, without the others. */
+  public static String partitionOf(String key) {
+    return segments(folderOf(key))
+        .filter(folder -> folder.indexOf('=') > 0)
+        .collect(Collectors.joining("/"));
+  }
+
+  static String nameOf(String key) {
+    return key.substring(key.lastIndexOf('/') + 1);
+  }
+
+  static Location resolve(Location root, String folder) {
+    return folder.isEmpty() ? root : root.resolve(folder);
+  }
+
+  /** Whether readers skip it, by Spark's rule, in which {@code _day=1} is still a partition. */
+  static boolean isHidden(String key) {
+    return segments(key)
+        .anyMatch(name -> name.startsWith(".") || (name.startsWith("_") && !name.contains("=")));
+  }
+
+  static boolean isNamedParquet(String key) {
+    return key.toLowerCase(Locale.ROOT).endsWith(".parquet");
+  }
+
+  /** Whether it is named as a copy, or as a file that its writer has yet to rename. */
+  static boolean isTemporary(String key) {
+    return TEMPORARY_ENDINGS.stream().anyMatch(key.toLowerCase(Locale.ROOT)::endsWith);
+  }
+
+  /** A bucket allows keys that are not paths. */
+  static boolean isPath(String key) {
+    return !key.startsWith("/") && !key.contains("//");
+  }
+
+  private static Stream<String> segments(String path) {
+    return Arrays.stream(path.split("/", -1));
+  }
+}

@@ -1,0 +1,83 @@
+package dev.baler.compact;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+
+/** The keys in a footer's metadata that mean something to compaction. */
+final class Marks {
+  /** Where the ledger of the gateway that wrote the file is. */
+  static final String LEDGER = "baler.ledger";
+
+  static final String BLOCKER = "baler.blocker";
+  static final String PATH_COLUMN = "baler.path-column";
+
+  /** Not a stored key: it stands for those by which a table format marks its files. */
+  static final String TABLE_FORMAT = "baler.table-format";
+
+  private static final String GEO = "geo";
+
+  /** These change what the values mean, so files that differ in one are not merged. */
+  static final List<String> BINDING =
+      List.of(
+          "org.apache.spark.legacyDateTime",
+          "org.apache.spark.legacyINT96",
+          "org.apache.spark.timeZone",
+          "writer.time.zone",
+          "writer.date.proleptic",
+          GEO);
+
+  /** Writers' own accounts of the columns. Readers trust them, so a stale one hides columns. */
+  private static final Pattern DESCRIBING =
+      Pattern.compile("(?i).*(schema|row\\.metadata|pandas|proto|thrift|writer\\.model).*");
+
+  private static final ObjectMapper JSON = new ObjectMapper();
+
+  private Marks() {}
+
+  /** The metadata without what is true of this one file only. */
+  static Map<String, String> general(Map<String, String> metadata) {
+    Map<String, String> general = new HashMap<>();
+    metadata.forEach(
+        (key, value) -> {
+          if (key.equals("iceberg.schema")) {
+            general.put(TABLE_FORMAT, "Iceberg");
+          } else if (key.startsWith("hoodie") || key.startsWith("org.apache.hudi")) {
+            general.put(TABLE_FORMAT, "Hudi");
+          } else {
+            general.put(key, key.equals(GEO) ? withoutExtent(value) : value);
+          }
+        });
+    return general;
+  }
+
+  /** Whether files that differ in this key have to be told apart. */
+  static boolean identifies(String key) {
+    return key.startsWith("baler.") || BINDING.contains(key);
+  }
+
+  static boolean describesColumns(String key) {
+    return DESCRIBING.matcher(key).matches();
+  }
+
+  /** GeoParquet's account of the columns, without each file's bounds and kinds of geometry. */
+  private static String withoutExtent(String geo) {
+    try {
+      JsonNode json = JSON.readTree(geo);
+      for (JsonNode column : json.path("columns")) {
+        if (column instanceof ObjectNode about) {
+          about.remove("bbox");
+          about.putArray("geometry_types");
+        }
+      }
+      return json.toString();
+    } catch (JsonProcessingException notGeoParquet) {
+      return geo;
+    }
+  }
+}

@@ -1,0 +1,223 @@
+package dev.baler.compact;
+
+import dev.baler.compact.MergedFile.Slice;
+import dev.baler.compact.ReadAhead.Opened;
+import dev.baler.settings.Location;
+import dev.baler.store.BulkStore;
+import dev.baler.store.Store.Listed;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import org.apache.parquet.format.ColumnChunk;
+import org.apache.parquet.format.RowGroup;
+import org.apache.parquet.hadoop.metadata.BlockMetaData;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Turns a group's inputs into local files of the target size, keeping the order of the rows.
+ *
+ * <p>Sizes are measured, not predicted: rows are added in steps that shrink as a file fills. A file
+ * ends with an input wherever the band allows, because only there can the work so far be committed.
+ */
+final class Merger {
+  /** Shares of the target: where a file is full, the least at an input's end, and the most. */
+  private static final double FULL = 0.95;
+
+  private static final double LEAST = 0.925;
+  private static final double MOST = 1.05;
+
+  private static final long STEP_BYTES = MergedFile.GROUP_BYTES / 12;
+  private static final int FIRST_STEP_ROWS = 64;
+  private static final int READ_BACK_BYTES = 1 << 20;
+
+  private final Recipe recipe;
+  private final Bench bench;
+  private final ReadAhead inputs;
+  private final Copyable copyable;
+  private final double targetBytes;
+  private final List<Input> taken = new ArrayList<>();
+
+  /** The input that is partly written, if one is. */
+  private @Nullable Opened current;
+
+  private long reportedBytes;
+
+  /** Tells {@code skipped} of the inputs that prove unfit before any of their rows is written. */
+  Merger(List<Input> inputs, Recipe recipe, Bench bench, BiConsumer<Input, Unfit> skipped) {
+    this.recipe = recipe;
+    this.bench = bench;
+    this.inputs = new ReadAhead(inputs, recipe, bench, skipped);
+    this.copyable = new Copyable(recipe);
+    // A table whose footer alone would fill the target still gets room for rows.
+    this.targetBytes =
+        (double) Math.max(recipe.targetBytes(), 4 * MergedFile.groupFooterBytes(recipe));
+  }
+
+  /**
+   * Writes files until one ends where an input does. Each has been read back by the time that it is
+   * given to {@code finished}, and is deleted afterwards.
+   *
+   * @return the inputs whose rows are exactly those of the files; empty when there are no more
+   * @throws Spoiled and then these files are worthless, and so is this merger
+   */
+  List<Input> next(Consumer<Path> finished) {
+    taken.clear();
+    reportedBytes = 0;
+    long rows = 0;
+    try {
+      while (current != null || (taken.isEmpty() && inputs.peek() != null)) {
+        rows += writeFile(finished);
+      }
+    } catch (Spoiled e) {
+      bench.progress().advance(-reportedBytes);
+      throw e;
+    }
+    long expected = taken.stream().mapToLong(Input::rows).sum();
+    if (rows != expected) {
+      throw unsound("has " + rows + " rows where its inputs have " + expected);
+    }
+    return List.copyOf(taken);
+  }
+
+  private long writeFile(Consumer<Path> finished) {
+    Path path = bench.scratch().newFile();
+    try (MergedFile file = new MergedFile(path, recipe, bench.workers().cpu)) {
+      do {
+        step(file);
+      } while (!isDone(file));
+      long rows = readBack(file.finish());
+      finished.accept(path);
+      return rows;
+    } catch (IOException e) {
+      throw Scratch.failure(path, e);
+    }
+  }
+
+  private boolean isDone(MergedFile file) throws IOException {
+    Opened next = current != null ? current : inputs.peek();
+    if (next == null) {
+      return true;
+    }
+    double boundBytes = (double) file.boundBytes();
+    double room = MOST * targetBytes - boundBytes;
+    if (current != null ? restOf(current) <= room : inputs.bytesLeft() <= room) {
+      return false;
+    }
+    boolean early = current == null && next.input().sizeBytes() > room;
+    if (boundBytes < (early ? FULL : 1) * targetBytes) {
+      return false;
+    }
+    file.flush();
+    return file.boundBytes() >= (early ? LEAST : FULL) * targetBytes;
+  }
+
+  private static double restOf(Opened opened) {
+    long rowsLeft = opened.sources().stream().mapToLong(source -> source.rowsLeft).sum();
+    return storedBytesOf(opened.input(), rowsLeft);
+  }
+
+  private static double storedBytesOf(Input input, long rows) {
+    return (double) input.sizeBytes() * rows / input.rows();
+  }
+
+  /** Copies one row group, or encodes as many rows as cannot carry the file far past its target. */
+  private void step(MergedFile file) throws IOException {
+    double boundBytes = (double) file.boundBytes();
+    double budget =
+        Math.min((double) STEP_BYTES, Math.max((targetBytes - boundBytes) / 2, targetBytes / 64));
+    // Rows may grow a great deal, as when a dictionary is given up, so their cost is learnt.
+    double learntBytes = file.rows() == 0 ? 1 : boundBytes / file.rows();
+    long rowBudget = Math.max(FIRST_STEP_ROWS, file.rows());
+    long heapBytes = 0;
+    List<Slice> slices = new ArrayList<>();
+    for (RowSource source = source(); source != null; source = source()) {
+      boolean fits = boundBytes + source.storedBytes() <= MOST * targetBytes;
+      BlockMetaData block = fits ? copyable.blockOf(source) : null;
+      double rowBytes =
+          Math.max(learntBytes, (double) source.rawBytes / source.group.getNum_rows());
+      long rows = Math.min(source.rowsLeft, Math.min(rowBudget, (long) (budget / rowBytes)));
+      if (!slices.isEmpty()
+          && (block != null || rows < source.rowsLeft || heapBytes > 2 * STEP_BYTES)) {
+        break;
+      }
+      if (block != null) {
+        file.copy(source, block);
+        consume(source, source.rowsLeft);
+        return;
+      }
+      rows = Math.max(1, rows);
+      slices.add(new Slice(source, rows));
+      consume(source, rows);
+      budget -= rows * rowBytes;
+      rowBudget -= rows;
+      heapBytes += inputs.heapBytes(source.input);
+    }
+    if (!slices.isEmpty()) {
+      file.write(slices);
+    }
+  }
+
+  /** The row group that the next row is in, or null at the end. Takes inputs that have no rows. */
+  private @Nullable RowSource source() {
+    Opened next = current != null ? current : inputs.peek();
+    for (; next != null && next.sources().isEmpty(); next = inputs.peek()) {
+      inputs.take();
+      taken.add(next.input());
+    }
+    return next == null ? null : next.sources().element();
+  }
+
+  private void consume(RowSource source, long rows) {
+    Opened opened = current;
+    if (opened == null) {
+      opened = Objects.requireNonNull(inputs.peek());
+      inputs.take();
+      taken.add(opened.input());
+    }
+    source.rowsLeft -= rows;
+    if (source.rowsLeft == 0) {
+      opened.sources().remove();
+    }
+    current = opened.sources().isEmpty() ? null : opened;
+    long bytes = Math.round(storedBytesOf(source.input, rows));
+    reportedBytes += bytes;
+    bench.progress().advance(bytes);
+  }
+
+  /** The rows in a finished file, once its footer and all its pages have proved readable. */
+  private long readBack(Path path) throws IOException {
+    BulkStore folder = bench.open(Location.of(bench.scratch().folder()));
+    Listed file = new Listed(path.getFileName().toString(), Files.size(path), Instant.EPOCH);
+    try {
+      Content content = Content.open(folder, file, READ_BACK_BYTES);
+      Footer footer = Footer.of(content);
+      List<ColumnChunk> chunks =
+          footer.stored().getRow_groups().stream()
+              .map(RowGroup::getColumns)
+              .flatMap(List::stream)
+              .toList();
+      bench
+          .workers()
+          .cpu
+          .forEach(
+              chunks, chunk -> new Pages(content, chunk.getMeta_data(), READ_BACK_BYTES).check());
+      return footer.rows();
+    } catch (Unfit e) {
+      throw unsound("is " + e.getMessage());
+    }
+  }
+
+  private static CompactionException unsound(String finding) {
+    return new CompactionException(
+        "a merged file "
+            + finding
+            + ", so its inputs stay. Check the disk of --temp-dir, and report this if it is sound.",
+        null);
+  }
+}

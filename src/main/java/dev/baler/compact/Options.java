@@ -1,0 +1,32 @@
+package dev.baler.compact;
+
+import dev.baler.settings.Location;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What to compact, and how.
+ *
+ * @param output null to merge in place
+ * @param pathColumn the name of a column to add for each row's old path, if any
+ * @param tempDir where merged files are written before they are staged
+ */
+public record Options(
+    Location source,
+    @Nullable Location output,
+    Sizing sizing,
+    @Nullable String pathColumn,
+    Path tempDir) {
+
+  /** How large merged files are to be, and below what size a file is worth merging. */
+  public record Sizing(long targetBytes, long smallBytes) {
+    /** A file within 10% of the target is never small, or every run would rewrite it. */
+    public Sizing {
+      smallBytes = Math.min(smallBytes, targetBytes / 10 * 9);
+    }
+
+    public boolean isSmall(long sizeBytes) {
+      return sizeBytes < smallBytes;
+    }
+  }
+}

@@ -1,0 +1,163 @@
+package dev.baler.compact;
+
+import com.google.common.collect.AbstractIterator;
+import com.google.common.collect.Iterators;
+import com.google.common.collect.PeekingIterator;
+import java.io.IOException;
+import java.util.Arrays;
+import java.util.Iterator;
+import java.util.zip.CRC32;
+import org.apache.parquet.bytes.BytesInput;
+import org.apache.parquet.column.Encoding;
+import org.apache.parquet.column.page.DataPage;
+import org.apache.parquet.column.page.DataPageV1;
+import org.apache.parquet.column.page.DataPageV2;
+import org.apache.parquet.column.page.DictionaryPage;
+import org.apache.parquet.column.page.Page;
+import org.apache.parquet.column.page.PageReader;
+import org.apache.parquet.format.ColumnMetaData;
+import org.apache.parquet.format.DataPageHeader;
+import org.apache.parquet.format.DataPageHeaderV2;
+import org.apache.parquet.format.DictionaryPageHeader;
+import org.apache.parquet.format.PageHeader;
+import org.apache.parquet.format.Util;
+import org.jspecify.annotations.Nullable;
+
+/** The pages of one column chunk, checked and decompressed. Throws {@link Unfit} at a bad one. */
+final class Pages extends AbstractIterator<Page> {
+  /** So that a damaged size cannot exhaust the heap. */
+  private static final int MAX_PAGE_BYTES = 256 << 20;
+
+  private final ColumnMetaData chunk;
+  private final Content.Stream in;
+  private long valuesLeft;
+
+  /** Fetches {@code blockBytes} at a time, unless the content holds the chunk. */
+  Pages(Content content, ColumnMetaData chunk, int blockBytes) {
+    this.chunk = chunk;
+    this.in = content.stream(Footer.startOf(chunk), chunk.getTotal_compressed_size(), blockBytes);
+    this.valuesLeft = chunk.getNum_values();
+  }
+
+  /** Reads every page, only to see that it is sound. */
+  void check() {
+    Iterators.size(this);
+  }
+
+  /** The same pages in the form that parquet-java's column reader takes. */
+  static PageReader reader(Iterator<Page> pages, long valueCount) {
+    PeekingIterator<Page> rest = Iterators.peekingIterator(pages);
+    return new PageReader() {
+      @Override
+      public @Nullable DictionaryPage readDictionaryPage() {
+        return rest.peek() instanceof DictionaryPage ? (DictionaryPage) rest.next() : null;
+      }
+
+      @Override
+      public long getTotalValueCount() {
+        return valueCount;
+      }
+
+      @Override
+      public DataPage readPage() {
+        return (DataPage) rest.next();
+      }
+    };
+  }
+
+  @Override
+  protected @Nullable Page computeNext() {
+    try {
+      while (valuesLeft > 0) {
+        PageHeader header = Util.readPageHeader(in);
+        Page page = page(header, body(header));
+        if (page instanceof DictionaryPage) {
+          return page;
+        }
+        if (page instanceof DataPage data && data.getValueCount() != 0) {
+          if (data.getValueCount() < 0 || data.getValueCount() > valuesLeft) {
+            throw Unfit.damaged("a column's pages and its footer disagree on its values");
+          }
+          valuesLeft -= data.getValueCount();
+          return page;
+        }
+      }
+      return endOfData();
+    } catch (IOException | RuntimeException e) {
+      throw Unfit.from(e);
+    }
+  }
+
+  private byte[] body(PageHeader header) throws IOException {
+    int length = header.getCompressed_page_size();
+    if (length < 0 || length > in.remaining() || header.getUncompressed_page_size() < 0) {
+      throw Unfit.damaged("a page's size is wrong");
+    }
+    if (Math.max(length, header.getUncompressed_page_size()) > MAX_PAGE_BYTES) {
+      throw new Unfit(Unfit.Reason.UNSUPPORTED, "a page of over 256 MiB");
+    }
+    byte[] body = new byte[length];
+    in.readNBytes(body, 0, length);
+    if (header.isSetCrc()) {
+      CRC32 crc = new CRC32();
+      crc.update(body);
+      if ((int) crc.getValue() != header.getCrc()) {
+        throw Unfit.damaged("a page does not match its checksum");
+      }
+    }
+    return body;
+  }
+
+  private @Nullable Page page(PageHeader header, byte[] body) throws IOException {
+    int length = header.getUncompressed_page_size();
+    return switch (header.getType()) {
+      case DICTIONARY_PAGE -> dictionary(header.getDictionary_page_header(), body, length);
+      case DATA_PAGE -> version1(header.getData_page_header(), body, length);
+      case DATA_PAGE_V2 -> version2(header.getData_page_header_v2(), body, length);
+      case INDEX_PAGE -> null;
+    };
+  }
+
+  private Page dictionary(DictionaryPageHeader header, byte[] body, int length) throws IOException {
+    if (header.getNum_values() > length) {
+      throw Unfit.damaged("a dictionary has more values than bytes");
+    }
+    return new DictionaryPage(
+        plain(body, length), header.getNum_values(), encoding(header.getEncoding()));
+  }
+
+  private Page version1(DataPageHeader header, byte[] body, int length) throws IOException {
+    return new DataPageV1(
+        plain(body, length),
+        header.getNum_values(),
+        length,
+        null,
+        encoding(header.getRepetition_level_encoding()),
+        encoding(header.getDefinition_level_encoding()),
+        encoding(header.getEncoding()));
+  }
+
+  private Page version2(DataPageHeaderV2 header, byte[] body, int length) throws IOException {
+    int repetitionBytes = header.getRepetition_levels_byte_length();
+    int definitionBytes = header.getDefinition_levels_byte_length();
+    int levelBytes = repetitionBytes + definitionBytes;
+    byte[] values = Arrays.copyOfRange(body, levelBytes, body.length);
+    return DataPageV2.uncompressed(
+        header.getNum_rows(),
+        header.getNum_nulls(),
+        header.getNum_values(),
+        BytesInput.from(body, 0, repetitionBytes),
+        BytesInput.from(body, repetitionBytes, definitionBytes),
+        encoding(header.getEncoding()),
+        header.isIs_compressed() ? plain(values, length - levelBytes) : BytesInput.from(values),
+        null);
+  }
+
+  private BytesInput plain(byte[] packed, int length) throws IOException {
+    return BytesInput.from(Codecs.decompress(chunk.getCodec(), packed, length));
+  }
+
+  private static Encoding encoding(org.apache.parquet.format.Encoding stored) {
+    return Encoding.valueOf(stored.name());
+  }
+}

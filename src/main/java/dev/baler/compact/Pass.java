@@ -1,0 +1,163 @@
+package dev.baler.compact;
+
+import dev.baler.compact.Input.Fate;
+import dev.baler.compact.Input.Tree;
+import dev.baler.compact.Journal.State;
+import dev.baler.compact.Survey.Purpose;
+import dev.baler.settings.Location;
+import dev.baler.settings.SettingsException;
+import dev.baler.store.BulkStore;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+
+/** One look at the trees, which ends in a plan. It writes only to finish interrupted jobs. */
+final class Pass {
+  final Leftovers leftovers;
+  final Plan plan;
+
+  /** The source's files that were read. */
+  final List<Input> found = new ArrayList<>();
+
+  long hiddenCount;
+  @Nullable String caution;
+
+  private final Options options;
+  private final Bench bench;
+  private final Purpose purpose;
+  private final Totals totals;
+  private final Survey survey;
+
+  /** Those of the tree that merged files go to. */
+  private final Map<String, State> journals = new ConcurrentHashMap<>();
+
+  Pass(Options options, Bench bench, Purpose purpose, Leftovers leftovers, Totals totals) {
+    this.options = options;
+    this.bench = bench;
+    this.purpose = purpose;
+    this.leftovers = leftovers;
+    this.totals = totals;
+    this.survey = new Survey(bench, purpose);
+    Location output = options.output();
+    List<Input> inputs = output == null ? inPlace() : into(output);
+    this.plan = Planner.plan(inputs, options.sizing(), options.pathColumn());
+  }
+
+  List<String> receipts(String folder) {
+    return journals.getOrDefault(folder, State.NONE).receipts();
+  }
+
+  private List<Input> inPlace() {
+    BulkStore source = bench.open(options.source());
+    refuse(TableFormats.around(options.source(), bench.opener()));
+    Listing listing = list(source);
+    refuse(listing.table);
+    if (readJournals(source, listing.journals)) {
+      listing = list(source);
+    }
+    hiddenCount = listing.hiddenCount;
+    found.addAll(survey.of(new Tree(source, Fate.REPLACED), listing.files, leftovers));
+    Deletable deletable = new Deletable(bench, options.source());
+    List<Input> inputs = new ArrayList<>();
+    for (Input input : found) {
+      if (options.sizing().isSmall(input.sizeBytes()) && !input.isBlocker()) {
+        Unfit objection = deletable.objection(input);
+        if (objection == null) {
+          inputs.add(input);
+        } else {
+          leftovers.add(input.key(), objection);
+        }
+      }
+    }
+    return inputs;
+  }
+
+  private static void refuse(TableFormats.@Nullable Table table) {
+    if (table != null) {
+      throw new SettingsException(table.refusal());
+    }
+  }
+
+  /** The output's own small files come first, to be merged with what is new. */
+  private List<Input> into(Location output) {
+    BulkStore target = bench.open(output);
+    Listing written = list(target);
+    readJournals(target, written.journals);
+    if (!written.journals.isEmpty()) {
+      written = list(target); // so that it has all that the receipts speak of
+    }
+    Copies copies = new Copies(bench, options.source(), output, journals);
+    copies.requireOnlyCopies(written.files, leftovers);
+    Leftovers ignored = new Leftovers(new HashSet<>());
+    List<Input> inputs =
+        new ArrayList<>(survey.of(new Tree(target, Fate.REPLACED), written.files, ignored));
+    copies.requireRows(inputs, leftovers);
+    inputs.removeIf(input -> !Keys.nameOf(input.key()).startsWith(FolderRun.MERGED_PREFIX));
+
+    BulkStore source = bench.open(options.source());
+    Listing listing = list(source);
+    requireAtRest(listing.journals);
+    TableFormats.Table table =
+        listing.table != null
+            ? listing.table
+            : TableFormats.around(options.source(), bench.opener());
+    caution = table == null ? null : table.caution();
+    hiddenCount = listing.hiddenCount;
+    found.addAll(
+        survey.of(
+            new Tree(source, Fate.COPIED),
+            copies.remaining(source, listing.files, leftovers),
+            leftovers));
+    inputs.addAll(found);
+    return inputs;
+  }
+
+  /** In the middle of a job, a folder has some rows twice. */
+  private void requireAtRest(Set<String> sourceFolders) {
+    bench
+        .workers()
+        .folders
+        .forEach(
+            List.copyOf(sourceFolders),
+            folder -> {
+              if (bench.journal(options.source(), folder).read().job() != null) {
+                throw new CompactionException(
+                    "%s is in the middle of a compaction; let that end, or finish it with --in-place"
+                        .formatted(Keys.resolve(options.source(), folder)),
+                    null);
+              }
+            });
+  }
+
+  /** Finishes the jobs that they have, unless this is a dry run, and says whether it did any. */
+  private boolean readJournals(BulkStore tree, Set<String> folders) {
+    AtomicBoolean changed = new AtomicBoolean();
+    bench
+        .workers()
+        .folders
+        .forEach(
+            List.copyOf(folders),
+            folder -> {
+              Journal journal = bench.journal(tree.location(), folder);
+              State state = journal.read();
+              if (state.job() != null) {
+                totals.addInterrupted();
+                if (purpose == Purpose.MERGE) {
+                  state = journal.settle();
+                  changed.set(true);
+                }
+              }
+              journals.put(folder, state);
+            });
+    return changed.get();
+  }
+
+  private Listing list(BulkStore store) {
+    return Listing.of(store, bench.workers(), bench.progress());
+  }
+}

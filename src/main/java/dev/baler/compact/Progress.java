@@ -1,0 +1,26 @@
+package dev.baler.compact;
+
+/** Hears how far the work has come, from many threads. */
+public interface Progress {
+  Progress NONE =
+      new Progress() {
+        @Override
+        public void begin(Step step, long total) {}
+
+        @Override
+        public void advance(long amount) {}
+      };
+
+  /** Merging is counted in bytes, and the others in files. */
+  enum Step {
+    LISTING,
+    READING,
+    MERGING
+  }
+
+  /** Ends the step before. The total is 0 if it is not known. */
+  void begin(Step step, long total);
+
+  /** The amount is negative when work has to be done again. */
+  void advance(long amount);
+}

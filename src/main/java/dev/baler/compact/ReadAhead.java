@@ -1,0 +1,127 @@
+package dev.baler.compact;
+
+import com.google.common.base.Throwables;
+import com.google.common.cache.CacheBuilder;
+import com.google.common.cache.CacheLoader;
+import com.google.common.cache.LoadingCache;
+import dev.baler.compact.RowSource.Mapping;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.function.BiConsumer;
+import org.apache.parquet.schema.MessageType;
+import org.jspecify.annotations.Nullable;
+
+/** Opens inputs in order, several at a time. Small ones are also decompressed. */
+final class ReadAhead {
+  static final long WINDOW_BYTES = MergedFile.GROUP_BYTES / 6;
+
+  private static final int WINDOW_FILES = 512;
+  private static final int HELD_BYTES = 4 << 20;
+
+  /** The footer's and the pages' objects, for each column of a file. */
+  private static final int COLUMN_HEAP_BYTES = 1 << 10;
+
+  /** An input, and its row groups that have rows. */
+  record Opened(Input input, Deque<RowSource> sources) {}
+
+  private record Pending(Input input, long heapBytes, CompletableFuture<Opened> opened) {}
+
+  private final Deque<Input> unopened;
+  private final Deque<Pending> window = new ArrayDeque<>();
+  private final Bench bench;
+  private final BiConsumer<Input, Unfit> skipped;
+  private final LoadingCache<Variant, Mapping> mappings;
+  private final int columnCount;
+  private long windowBytes;
+  private long bytesLeft;
+
+  ReadAhead(List<Input> inputs, Recipe recipe, Bench bench, BiConsumer<Input, Unfit> skipped) {
+    this.unopened = new ArrayDeque<>(inputs);
+    this.bench = bench;
+    this.skipped = skipped;
+    this.columnCount = recipe.schema().getPaths().size();
+    this.bytesLeft = inputs.stream().mapToLong(Input::sizeBytes).sum();
+    this.mappings =
+        CacheBuilder.newBuilder()
+            .maximumSize(Math.max(16, 50_000 / columnCount))
+            .build(CacheLoader.from(variant -> mapping(variant.schema(), recipe)));
+  }
+
+  private static Mapping mapping(MessageType source, Recipe recipe) {
+    return new Mapping(
+        source.getColumns(), Origin.all(source, recipe.schema(), recipe.pathColumn()));
+  }
+
+  /** The stored size of the inputs that have not been taken. */
+  long bytesLeft() {
+    return bytesLeft;
+  }
+
+  /** The next input that could be opened, or null at the end. */
+  @Nullable Opened peek() {
+    for (fill(); !window.isEmpty(); fill()) {
+      try {
+        return window.element().opened().join();
+      } catch (CompletionException e) {
+        Throwable cause = Throwables.getCausalChain(e).get(1);
+        Throwables.throwIfInstanceOf(cause, Error.class);
+        skipped.accept(window.element().input(), Unfit.from(e));
+        take();
+      }
+    }
+    return null;
+  }
+
+  /** Moves past the input that {@link #peek} gave. */
+  void take() {
+    Pending first = window.remove();
+    windowBytes -= first.heapBytes();
+    bytesLeft -= first.input().sizeBytes();
+  }
+
+  private void fill() {
+    while (!unopened.isEmpty() && window.size() < WINDOW_FILES && windowBytes < WINDOW_BYTES) {
+      Input input = unopened.remove();
+      long heapBytes = heapBytes(input);
+      windowBytes += heapBytes;
+      var opened = CompletableFuture.supplyAsync(() -> open(input), bench.workers().io.executor());
+      window.add(new Pending(input, heapBytes, opened));
+    }
+  }
+
+  /** About what an input takes while it is open. */
+  long heapBytes(Input input) {
+    long data = isHeld(input) ? input.sizeBytes() + input.rawBytes() : HELD_BYTES;
+    return data + (long) columnCount * COLUMN_HEAP_BYTES;
+  }
+
+  private static boolean isHeld(Input input) {
+    return Math.max(input.sizeBytes(), input.rawBytes()) <= HELD_BYTES;
+  }
+
+  private Opened open(Input input) {
+    Content content =
+        input.spooledAt() == Spool.NOWHERE
+            ? Content.open(input.tree().store(), input.file(), HELD_BYTES)
+            : Content.of(
+                input.tree().store(),
+                input.file(),
+                bench.spool().read(input.spooledAt(), (int) input.sizeBytes()));
+    if (content.fingerprint() != input.fingerprint()) {
+      throw new Unfit(Unfit.Reason.CHANGED, "it was written again during this run");
+    }
+    Footer footer = Footer.of(content);
+    Mapping mapping = mappings.getUnchecked(input.variant());
+    Deque<RowSource> sources = new ArrayDeque<>(1);
+    footer.stored().getRow_groups().stream()
+        .filter(group -> group.getNum_rows() > 0)
+        .forEach(group -> sources.add(new RowSource(input, content, footer, group, mapping)));
+    if (isHeld(input)) {
+      sources.forEach(RowSource::load);
+    }
+    return new Opened(input, sources);
+  }
+}

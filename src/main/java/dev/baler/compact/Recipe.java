@@ -1,0 +1,20 @@
+package dev.baler.compact;
+
+import java.util.Map;
+import org.apache.parquet.format.CompressionCodec;
+import org.apache.parquet.schema.MessageType;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the merged files of one group look like.
+ *
+ * @param schema holds the rows of every input, and has the path column if there is one
+ * @param pathColumn gets its file's path in each row that has no such column yet
+ */
+record Recipe(
+    MessageType schema,
+    Annotations annotations,
+    Map<String, String> metadata,
+    CompressionCodec codec,
+    @Nullable String pathColumn,
+    long targetBytes) {}

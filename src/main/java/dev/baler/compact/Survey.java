@@ -1,0 +1,74 @@
+package dev.baler.compact;
+
+import dev.baler.compact.Input.Tree;
+import dev.baler.compact.Unfit.Reason;
+import dev.baler.settings.Location;
+import dev.baler.store.Store.Listed;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Reads footers, many at a time. */
+final class Survey {
+  /** Up to this size a second request costs more than fetching the whole file with its footer. */
+  private static final int SPOOLED_BYTES = 256 << 10;
+
+  private final Bench bench;
+  private final Purpose purpose;
+  private final Variants variants = new Variants();
+
+  enum Purpose {
+    PLAN_ONLY,
+    MERGE
+  }
+
+  Survey(Bench bench, Purpose purpose) {
+    this.bench = bench;
+    this.purpose = purpose;
+  }
+
+  /** The readable Parquet among these files, in their order. The rest go to {@code leftovers}. */
+  List<Input> of(Tree tree, List<Listed> files, Leftovers leftovers) {
+    bench.progress().begin(Progress.Step.READING, files.size());
+    @Nullable Input[] inputs = new Input[files.size()];
+    bench
+        .workers()
+        .io
+        .forEachIndex(
+            files.size(),
+            i -> {
+              try {
+                inputs[i] = read(tree, files.get(i));
+              } catch (Unfit why) {
+                leftovers.add(files.get(i).key(), why);
+              }
+              bench.progress().advance(1);
+            });
+    return Arrays.stream(inputs).filter(Objects::nonNull).toList();
+  }
+
+  private Input read(Tree tree, Listed file) {
+    if (!Keys.isPath(file.key())) {
+      throw new Unfit(Reason.UNSUPPORTED, "its key has an empty folder name");
+    }
+    if (Keys.isTemporary(file.key())) {
+      throw new Unfit(Reason.TEMPORARY);
+    }
+    boolean spooled =
+        purpose == Purpose.MERGE
+            && tree.store().location().kind() != Location.Kind.DIRECTORY
+            && file.sizeBytes() <= SPOOLED_BYTES;
+    Content content = Content.open(tree.store(), file, spooled ? SPOOLED_BYTES : 0);
+    Footer footer = Footer.of(content);
+    return new Input(
+        tree,
+        file,
+        content.fingerprint(),
+        variants.of(footer),
+        footer.rows(),
+        footer.rawBytes(),
+        footer.codec(),
+        spooled ? bench.spool().add(content.read(0, (int) file.sizeBytes())) : Spool.NOWHERE);
+  }
+}

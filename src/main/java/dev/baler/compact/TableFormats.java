@@ -1,0 +1,130 @@
+package dev.baler.compact;
+
+import dev.baler.settings.Location;
+import dev.baler.store.BulkStore;
+import dev.baler.store.Store.Listed;
+import dev.baler.store.StoreException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.regex.Pattern;
+import org.jboss.logging.Logger;
+import org.jspecify.annotations.Nullable;
+
+/** Recognises the tables that keep a list of their own files, and break if one is deleted. */
+final class TableFormats {
+  private static final Logger LOG = Logger.getLogger(TableFormats.class);
+
+  private static final Map<String, Format> BY_FOLDER =
+      Map.of("_delta_log", Format.DELTA, ".hoodie", Format.HUDI, "_spark_metadata", Format.SPARK);
+
+  private static final String SUMMARY_FILE = "_metadata";
+  private static final String ICEBERG_FOLDER = "metadata";
+  private static final Pattern ICEBERG_FILE =
+      Pattern.compile(
+          ".*\\.metadata\\.json(\\.gz)?|snap-.*\\.avro|.*-m\\d+\\.avro|version-hint\\.text");
+  private static final int ICEBERG_SAMPLE_FILES = 100;
+
+  enum Format {
+    DELTA("a Delta table", "_delta_log", "Use Delta's OPTIMIZE"),
+    HUDI("a Hudi table", ".hoodie", "Use Hudi's clustering"),
+    ICEBERG("an Iceberg table", "metadata", "Use Iceberg's rewrite_data_files"),
+    SPARK("a Spark streaming table", "_spark_metadata", "Use --output, and read the copy"),
+    SUMMARY(
+        "a Parquet dataset with a summary", "_metadata", "Delete that file first, or use --output");
+
+    private final String kind;
+    private final String list;
+    private final String remedy;
+
+    Format(String kind, String list, String remedy) {
+      this.kind = kind;
+      this.list = list;
+      this.remedy = remedy;
+    }
+  }
+
+  record Table(Format format, Location root) {
+    String refusal() {
+      return "%s is %s: its %s lists its files, and deleting them would break it. %s."
+          .formatted(root, format.kind, format.list, format.remedy);
+    }
+
+    String caution() {
+      return "%s is %s, and Baler does not read its %s: files and rows that it has dropped count too"
+          .formatted(root, format.kind, format.list);
+    }
+  }
+
+  private TableFormats() {}
+
+  /** The table that a file belongs to the bookkeeping of, if any. */
+  static @Nullable Table markedBy(Location root, String key) {
+    String folder = Keys.folderOf(key);
+    if (Keys.nameOf(key).equals(SUMMARY_FILE)) {
+      return new Table(Format.SUMMARY, Keys.resolve(root, folder));
+    }
+    if (Keys.nameOf(folder).equals(ICEBERG_FOLDER)
+        && ICEBERG_FILE.matcher(Keys.nameOf(key)).matches()) {
+      return new Table(Format.ICEBERG, Keys.resolve(root, Keys.folderOf(folder)));
+    }
+    for (; !folder.isEmpty(); folder = Keys.folderOf(folder)) {
+      Format format = BY_FOLDER.get(Keys.nameOf(folder));
+      if (format != null) {
+        return new Table(format, Keys.resolve(root, Keys.folderOf(folder)));
+      }
+    }
+    return null;
+  }
+
+  /** The table that this folder is the root of, or is inside. */
+  static @Nullable Table around(Location folder, Function<Location, BulkStore> opener) {
+    for (Location parent : upFrom(folder)) {
+      try {
+        Table table = Retry.get(() -> at(opener.apply(parent)));
+        if (table != null) {
+          return table;
+        }
+      } catch (StoreException e) {
+        if (e.fault() == StoreException.Fault.UNAVAILABLE || parent.equals(folder)) {
+          throw e;
+        }
+        // Access is often granted to one prefix only.
+        LOG.warnf(
+            "Cannot list %s, so it is taken not to be a Delta, Iceberg or Hudi table", parent);
+      }
+    }
+    return null;
+  }
+
+  private static @Nullable Table at(BulkStore store) {
+    Location root = store.location();
+    for (Map.Entry<String, Format> marker : BY_FOLDER.entrySet()) {
+      if (root.kind() == Location.Kind.DIRECTORY
+          ? Files.isDirectory(Path.of(root.path(), marker.getKey()))
+          : !store.listLevel(marker.getKey(), 1).isEmpty()) {
+        return new Table(marker.getValue(), root);
+      }
+    }
+    for (Listed file : store.listLevel(ICEBERG_FOLDER, ICEBERG_SAMPLE_FILES)) {
+      if (ICEBERG_FILE.matcher(Keys.nameOf(file.key())).matches()) {
+        return new Table(Format.ICEBERG, root);
+      }
+    }
+    return store.size(SUMMARY_FILE).isPresent() ? new Table(Format.SUMMARY, root) : null;
+  }
+
+  /** A folder and all those above it, nearest first. */
+  static List<Location> upFrom(Location folder) {
+    String top = folder.kind() == Location.Kind.DIRECTORY ? "/" : "";
+    List<Location> folders = new ArrayList<>();
+    for (String path = folder.path(); path.length() > top.length(); path = Keys.folderOf(path)) {
+      folders.add(new Location(folder.kind(), folder.bucket(), path));
+    }
+    folders.add(new Location(folder.kind(), folder.bucket(), top));
+    return folders;
+  }
+}

@@ -1,0 +1,28 @@
+package dev.baler.compact;
+
+import dev.baler.store.Store.Staged;
+import java.util.List;
+
+/** What a run has committed. Read it once the run's threads are done. */
+final class Totals {
+  long inputCount;
+  long inputBytes;
+  long outputCount;
+  long outputBytes;
+  long rows;
+
+  /** The jobs of other runs that were found open. */
+  long interruptedCount;
+
+  synchronized void add(List<Input> inputs, List<Staged> outputs) {
+    inputCount += inputs.size();
+    inputBytes += inputs.stream().mapToLong(Input::sizeBytes).sum();
+    rows += inputs.stream().mapToLong(Input::rows).sum();
+    outputCount += outputs.size();
+    outputBytes += outputs.stream().mapToLong(Staged::sizeBytes).sum();
+  }
+
+  synchronized void addInterrupted() {
+    interruptedCount++;
+  }
+}

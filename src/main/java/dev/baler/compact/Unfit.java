@@ -1,0 +1,74 @@
+package dev.baler.compact;
+
+import com.google.common.base.Throwables;
+import dev.baler.store.StoreException;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Why one file is left as it is. The run goes on without it. */
+final class Unfit extends RuntimeException {
+  private static final long serialVersionUID = 1L;
+
+  enum Reason {
+    NOT_PARQUET("not Parquet"),
+    HALF_WRITTEN("half-written"),
+    TEMPORARY("named as a temporary file"),
+    DAMAGED("unreadable"),
+    REFUSED("not readable by this user"),
+    ENCRYPTED("encrypted"),
+    UNSUPPORTED("not supported"),
+    CHANGED("changed"),
+    MANAGED("part of a managed table"),
+    UNSETTLED("not settled"),
+    /** Probably merged by another run, so the plan is out of date. */
+    GONE("gone since it was listed");
+
+    final String words;
+
+    Reason(String words) {
+      this.words = words;
+    }
+
+    /** Whether such a file may well be sound, so that a copy without it lacks rows. */
+    boolean withholdsRows() {
+      return switch (this) {
+        case NOT_PARQUET, HALF_WRITTEN, TEMPORARY, DAMAGED -> false;
+        case REFUSED, ENCRYPTED, UNSUPPORTED, CHANGED, MANAGED, UNSETTLED, GONE -> true;
+      };
+    }
+  }
+
+  final Reason reason;
+
+  Unfit(Reason reason) {
+    this(reason, null);
+  }
+
+  Unfit(Reason reason, @Nullable String detail) {
+    super(detail == null ? reason.words : reason.words + ": " + detail, null, false, false);
+    this.reason = reason;
+  }
+
+  static Unfit damaged(String detail) {
+    return new Unfit(Reason.DAMAGED, detail);
+  }
+
+  /**
+   * Blames a file for a failure in decoding it, which Parquet's readers report in many ways.
+   *
+   * @throws StoreException if that is the cause, since an outage is not the file's fault
+   * @throws CompactionException likewise
+   */
+  static Unfit from(Exception failure) {
+    for (Throwable cause : Throwables.getCausalChain(failure)) {
+      Throwables.throwIfInstanceOf(cause, StoreException.class);
+      Throwables.throwIfInstanceOf(cause, CompactionException.class);
+      if (cause instanceof Unfit known) {
+        return known;
+      }
+    }
+    Throwable root = Throwables.getRootCause(failure);
+    String text = Objects.requireNonNullElse(root.getMessage(), root.getClass().getSimpleName());
+    return damaged(text.substring(0, Math.min(text.length(), 120)));
+  }
+}

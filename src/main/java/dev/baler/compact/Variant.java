@@ -1,0 +1,91 @@
+package dev.baler.compact;
+
+import dev.baler.compact.Unfit.Reason;
+import java.io.IOException;
+import java.lang.ref.SoftReference;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.parquet.format.ColumnOrder;
+import org.apache.parquet.format.FileMetaData;
+import org.apache.parquet.format.SchemaElement;
+import org.apache.parquet.format.TypeDefinedOrder;
+import org.apache.parquet.format.converter.ParquetMetadataConverter;
+import org.apache.parquet.schema.GroupType;
+import org.apache.parquet.schema.MessageType;
+import org.apache.parquet.schema.Type;
+import org.jspecify.annotations.Nullable;
+
+/** What the files with one schema and the same {@link Marks} share. Compared by identity. */
+final class Variant {
+  private final List<SchemaElement> elements;
+
+  /** The footer metadata that all of its files agree on. */
+  private final Map<String, String> metadata;
+
+  /** A tree may have as many variants as files, and this form is large. */
+  private SoftReference<@Nullable MessageType> schema = new SoftReference<>(null);
+
+  /** Throws {@link Unfit} for a schema that could not be written again as it is. */
+  Variant(List<SchemaElement> elements, Map<String, String> metadata) {
+    this.elements = elements;
+    this.metadata = new HashMap<>(metadata);
+    for (SchemaElement element : elements) {
+      if (element.isSetLogicalType() && !element.getLogicalType().isSet()) {
+        throw new Unfit(Reason.UNSUPPORTED, "column " + element.getName() + " has a newer type");
+      }
+    }
+    check(schema());
+    Annotations.requireKept(elements, schema());
+  }
+
+  synchronized MessageType schema() {
+    MessageType known = schema.get();
+    if (known == null) {
+      known = convert(elements);
+      schema = new SoftReference<>(known);
+    }
+    return known;
+  }
+
+  Annotations annotations() {
+    return Annotations.of(elements);
+  }
+
+  synchronized Map<String, String> metadata() {
+    return Map.copyOf(metadata);
+  }
+
+  synchronized @Nullable String mark(String key) {
+    return metadata.get(key);
+  }
+
+  synchronized void keepAgreed(Map<String, String> another) {
+    metadata.entrySet().retainAll(another.entrySet());
+  }
+
+  /** Asks for the usual sort order: most readers ignore statistics in the new one for floats. */
+  private static MessageType convert(List<SchemaElement> elements) {
+    FileMetaData bare = new FileMetaData(1, elements, 0, List.of());
+    bare.setColumn_orders(
+        Collections.nCopies(elements.size(), ColumnOrder.TYPE_ORDER(new TypeDefinedOrder())));
+    try {
+      return new ParquetMetadataConverter().fromParquetMetadata(bare).getFileMetaData().getSchema();
+    } catch (IOException | RuntimeException e) {
+      throw Unfit.from(e);
+    }
+  }
+
+  private static void check(GroupType group) {
+    long names = group.getFields().stream().map(Type::getName).distinct().count();
+    if (names == 0 || names < group.getFieldCount()) {
+      throw new Unfit(Reason.UNSUPPORTED, group.getName() + " has no columns, or two of one name");
+    }
+    for (Type field : group.getFields()) {
+      if (!field.isPrimitive()) {
+        check(field.asGroupType());
+      }
+    }
+  }
+}

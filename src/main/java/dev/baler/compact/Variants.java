@@ -1,0 +1,36 @@
+package dev.baler.compact;
+
+import com.google.common.collect.Interner;
+import com.google.common.collect.Interners;
+import com.google.common.collect.Maps;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.parquet.format.SchemaElement;
+
+/**
+ * The variants seen so far. They share their columns, since many differ only in which they have.
+ */
+final class Variants {
+  /** Metadata can be many kilobytes, so later variants keep only what identifies them. */
+  private static final int MOST_WITH_METADATA = 1000;
+
+  private record Identity(List<SchemaElement> elements, Map<String, String> marks) {}
+
+  private final Map<Identity, Variant> known = new ConcurrentHashMap<>();
+  private final Interner<SchemaElement> elements = Interners.newStrongInterner();
+
+  Variant of(Footer footer) {
+    Map<String, String> metadata = Marks.general(footer.metadata());
+    Map<String, String> marks = Map.copyOf(Maps.filterKeys(metadata, Marks::identifies));
+    List<SchemaElement> schema = footer.stored().getSchema();
+    Variant variant = known.get(new Identity(schema, marks));
+    if (variant == null) {
+      List<SchemaElement> shared = schema.stream().map(elements::intern).toList();
+      Map<String, String> kept = known.size() < MOST_WITH_METADATA ? metadata : marks;
+      variant = known.computeIfAbsent(new Identity(shared, marks), id -> new Variant(shared, kept));
+    }
+    variant.keepAgreed(metadata);
+    return variant;
+  }
+}

@@ -1,0 +1,29 @@
+/**
+ * Merges the small files of a Parquet tree, whoever wrote them.
+ *
+ * <p>A run lists the tree, reads every footer ({@code Survey}), groups the files ({@code Planner},
+ * a pure function), and rewrites each group ({@code Merger}, which only reads inputs and writes
+ * local files). Those three know nothing of how files are swapped; {@code Journal} does that for a
+ * plain directory.
+ *
+ * <p>Each folder that gets merged files has one journal, {@code _baler-compaction.json}, changed
+ * only by compare-and-swap. It is never deleted, because no store can delete on a condition. It has
+ * a {@code format} (1), a {@code number} that every swap raises, the ids of its {@code receipts},
+ * and at most one {@code job}:
+ *
+ * <table>
+ *   <caption>A job's phases. Any run takes a job that it finds to its end.</caption>
+ *   <tr><td>PUBLISHING<td>make each staged output visible, or put a blocker at its name
+ *   <tr><td>FINISHING<td>all are visible: write the receipt, delete the replaced files, clear
+ *   <tr><td>UNDOING<td>one is lost: delete the other outputs, clear
+ * </table>
+ *
+ * <p>A job names its {@code outputs}, the files of this folder that they {@code replace}, and under
+ * {@code copy} any files of another tree that they hold. The last part is kept for good as the
+ * receipt {@code _baler-copied-<id>.json}. An input is written as its size, its time in epoch
+ * milliseconds, the CRC32C of its last 128 KiB and its key, with a space between them.
+ */
+@NullMarked
+package dev.baler.compact;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,305 @@
+package dev.baler.compact;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.baler.compact.Options.Sizing;
+import dev.baler.settings.Location;
+import dev.baler.store.BulkStore;
+import dev.baler.store.Store.Staged;
+import dev.baler.store.StoreException;
+import dev.baler.store.Stores;
+import dev.baler.testing.Duck;
+import java.io.IOException;
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Proxy;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
+import java.time.Instant;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BiPredicate;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** Whatever happens at whichever step, every row ends up in the tree once. */
+class InterruptionTest {
+  private static final Sizing SIZING = new Sizing(64 << 10, 64 << 20);
+  private static final int ROWS = 3 * 1100 + 6 * 250;
+  private static final Set<String> STEPS =
+      Set.of("stage", "swap", "create", "publish", "deleteAll");
+
+  @TempDir static Path original;
+  @TempDir Path work;
+
+  private Path tree;
+  private Path result;
+  private Options options;
+  private int trials;
+
+  enum Mode {
+    IN_PLACE,
+    OUTPUT
+  }
+
+  /** What happens in place of one request. */
+  private interface Event {
+    Object at(BulkStore store, String method, Object[] args, Callable<Object> request)
+        throws Exception;
+  }
+
+  private static final class Killed extends Error {
+    private static final long serialVersionUID = 1L;
+  }
+
+  /** The first files are so large that a job has several outputs; the rest make a second job. */
+  @BeforeAll
+  static void makeTree() {
+    for (int i = 0, from = 0; i < 9; i++) {
+      int rows = i < 3 ? 1100 : 250;
+      Trees.write(original.resolve("dt=1/" + i + ".parquet"), Trees.noise(from, rows));
+      from += rows;
+    }
+  }
+
+  @ParameterizedTest
+  @EnumSource(Mode.class)
+  void aKill(Mode mode) throws IOException {
+    atEachStep(mode, InterruptionTest::kill, true);
+  }
+
+  @ParameterizedTest
+  @EnumSource(Mode.class)
+  void aKillAndTheLossOfWhatWasStaged(Mode mode) throws IOException {
+    atEachStep(
+        mode,
+        (store, method, args, request) -> {
+          store.sweep(Instant.now().plusSeconds(60));
+          throw new Killed();
+        },
+        false);
+  }
+
+  @ParameterizedTest
+  @EnumSource(Mode.class)
+  void aWholeOtherRun(Mode mode) throws IOException {
+    atEachStep(
+        mode,
+        (store, method, args, request) -> {
+          Trees.run(options);
+          return request.call();
+        },
+        false);
+  }
+
+  @ParameterizedTest
+  @EnumSource(Mode.class)
+  void aLostReply(Mode mode) throws IOException {
+    atEachStep(
+        mode,
+        (store, method, args, request) -> {
+          request.call();
+          throw new StoreException(StoreException.Fault.UNAVAILABLE, "no reply", null);
+        },
+        false);
+  }
+
+  @ParameterizedTest
+  @EnumSource(Mode.class)
+  void runsAtOnce(Mode mode) throws IOException {
+    for (int round = 0; round < 3; round++) {
+      newTrial(mode);
+      Options second =
+          mode == Mode.OUTPUT ? options : Trees.options(tree.resolve("dt=1"), null, SIZING, null);
+      CompletableFuture<String> rival = CompletableFuture.supplyAsync(() -> Trees.run(second));
+      Trees.run(options);
+      rival.join();
+      assertEachRowOnce("round " + round);
+    }
+  }
+
+  @Test
+  void aLatePublishCannotLandAfterItsJobIsUndone() throws IOException {
+    newTrial(Mode.IN_PLACE);
+    Path held = work.resolve("held");
+    String[] name = new String[1];
+    runWith(
+        (method, step) -> method.equals("publish") && step == 1,
+        (store, method, args, request) -> {
+          Staged staged = (Staged) args[0];
+          name[0] = staged.key();
+          Files.move(tree.resolve("dt=1").resolve(staged.handle()), held);
+          throw new Killed();
+        });
+    Trees.run(options);
+
+    BulkStore folder =
+        Trees.disk().open(Location.of(tree.resolve("dt=1")), Location.of(tree.resolve("dt=1")));
+    folder.publish(folder.stage(name[0], held));
+
+    assertEachRowOnce("late");
+    assertThat(Trees.run(options)).isEqualTo("Nothing to merge.");
+    assertThat(tree.resolve("dt=1").resolve(name[0])).exists();
+  }
+
+  @Test
+  void anInputThatIsWrittenAgainAfterAKillIsNotDeleted() throws IOException {
+    killBeforeDeleting();
+    Trees.write(tree.resolve("dt=1/0.parquet"), Trees.noise(ROWS, 1100));
+    Files.setLastModifiedTime(tree.resolve("dt=1/1.parquet"), FileTime.fromMillis(0));
+
+    Trees.run(options);
+
+    assertThat(counts()).containsExactly(ROWS + 1100L, ROWS + 1100L);
+  }
+
+  @Test
+  void nothingIsDeletedIfAMergedFileHasBeenRemoved() throws IOException {
+    killBeforeDeleting();
+    Files.delete(
+        tree.resolve(
+            Trees.parquet(tree).stream()
+                .filter(key -> key.contains("merged"))
+                .findAny()
+                .orElseThrow()));
+    Map<String, Integer> before = Trees.snapshot(tree);
+
+    assertThatThrownBy(() -> Trees.run(options))
+        .hasMessageContaining("a merged file has been removed");
+    assertThat(Trees.snapshot(tree)).isEqualTo(before);
+  }
+
+  @Test
+  void aTreeWithRowsTwiceIsNotCopiedAndADryRunLeavesItSo() throws IOException {
+    killBeforeDeleting();
+    Map<String, Integer> before = Trees.snapshot(tree);
+
+    assertThatThrownBy(() -> Trees.into(tree, work.resolve("copy")))
+        .hasMessageContaining("in the middle of a compaction");
+    assertThat(Trees.compaction(options).dryRun().lines())
+        .contains("Would first finish the interrupted compaction of 1 folder.");
+    assertThat(Trees.snapshot(tree)).isEqualTo(before);
+  }
+
+  private void killBeforeDeleting() throws IOException {
+    newTrial(Mode.IN_PLACE);
+    runWith(
+        (method, step) -> method.equals("deleteAll"),
+        (store, method, args, request) -> {
+          throw new Killed();
+        });
+  }
+
+  /** In the middle of a delete, where there is one. */
+  private static Object kill(
+      BulkStore store, String method, Object[] args, Callable<Object> request) {
+    if (method.equals("deleteAll")) {
+      ((List<?>) args[0]).stream().limit(1).forEach(key -> store.delete((String) key));
+    }
+    throw new Killed();
+  }
+
+  private void atEachStep(Mode mode, Event event, boolean endsTidy) throws IOException {
+    AtomicInteger step = new AtomicInteger();
+    for (int chosen = 1; ; chosen++) {
+      newTrial(mode);
+      step.set(0);
+      int at = chosen;
+      boolean killed = runWith((method, nth) -> step.incrementAndGet() == at, event);
+      if (killed) {
+        Trees.run(options);
+      }
+      assertEachRowOnce(mode + " at step " + chosen);
+      if (endsTidy) {
+        assertThat(Trees.snapshot(result).keySet())
+            .as("step %d", chosen)
+            .allMatch(key -> key.matches("dt=1/(.*\\.parquet|_baler-.*\\.json)"));
+        assertThat(Trees.sizes(result))
+            .as("step %d", chosen)
+            .filteredOn(SIZING::isSmall)
+            .hasSizeLessThan(2);
+      }
+      if (step.get() < chosen) {
+        assertThat(chosen).as("steps").isGreaterThan(10);
+        return;
+      }
+    }
+  }
+
+  /** Says whether the run was killed. {@code when} gets a method and the number of its call. */
+  private boolean runWith(BiPredicate<String, Integer> when, Event event) {
+    Stores stores = Trees.disk();
+    AtomicBoolean dead = new AtomicBoolean();
+    Map<String, Integer> calls = new ConcurrentHashMap<>();
+    try {
+      new Compaction(
+              folder -> {
+                BulkStore store = stores.open(folder, folder);
+                return watched(
+                    (proxy, method, args) -> {
+                      Callable<Object> request = () -> method.invoke(store, args);
+                      String name = method.getName();
+                      boolean isStep =
+                          STEPS.contains(name)
+                              && folder.path().endsWith("dt=1")
+                              && !Arrays.toString(args).contains(".probe");
+                      try {
+                        if (dead.get()) {
+                          throw new Killed();
+                        }
+                        return isStep && when.test(name, calls.merge(name, 1, Integer::sum))
+                            ? event.at(store, name, args, request)
+                            : request.call();
+                      } catch (Killed e) {
+                        dead.set(true);
+                        throw e;
+                      } catch (InvocationTargetException e) {
+                        throw e.getCause();
+                      }
+                    });
+              },
+              options,
+              Progress.NONE)
+          .run();
+      return false;
+    } catch (Killed e) {
+      return true;
+    }
+  }
+
+  private static BulkStore watched(InvocationHandler handler) {
+    return (BulkStore)
+        Proxy.newProxyInstance(
+            BulkStore.class.getClassLoader(), new Class<?>[] {BulkStore.class}, handler);
+  }
+
+  private void newTrial(Mode mode) throws IOException {
+    Path trial = work.resolve("trial" + trials++);
+    tree = Trees.copy(original, trial.resolve("tree"));
+    result = mode == Mode.IN_PLACE ? tree : trial.resolve("output");
+    options = Trees.options(tree, mode == Mode.IN_PLACE ? null : result, SIZING, null);
+  }
+
+  private void assertEachRowOnce(String when) {
+    assertThat(counts()).as("%s", when).containsExactly((long) ROWS, (long) ROWS);
+  }
+
+  private List<Object> counts() {
+    return List.copyOf(
+        Duck.rows("select count(*) a, count(distinct id) b from " + Duck.table(result))
+            .get(0)
+            .values());
+  }
+}

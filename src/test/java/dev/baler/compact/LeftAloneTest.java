@@ -1,0 +1,171 @@
+package dev.baler.compact;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.baler.settings.SettingsException;
+import dev.baler.testing.Duck;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import org.apache.parquet.crypto.FileEncryptionProperties;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** The files and tables that compaction must not touch. */
+class LeftAloneTest {
+  @TempDir Path work;
+  private Path tree;
+
+  @BeforeEach
+  void twoGoodFiles() {
+    tree = work.resolve("table/dt=1");
+    Trees.write(tree.resolve("a.parquet"), Trees.noise(0, 100));
+    Trees.write(tree.resolve("z.parquet"), Trees.noise(100, 100));
+  }
+
+  @Test
+  void unfitFilesAreReportedAndUntouched() throws IOException {
+    byte[] good = Files.readAllBytes(tree.resolve("a.parquet"));
+    Files.write(tree.resolve("half.parquet"), Arrays.copyOf(good, good.length / 2));
+    Files.write(
+        tree.resolve("beheaded.parquet"), Arrays.copyOfRange(good, good.length / 2, good.length));
+    Files.write(tree.resolve("empty.parquet"), new byte[0]);
+    Files.write(tree.resolve("b.parquet.tmp"), good);
+    Files.write(tree.resolve("_hidden.parquet"), good);
+    Files.writeString(tree.resolve("notes\n.txt"), "not Parquet at all");
+    byte[] key = "sixteen byte key".getBytes(ISO_8859_1);
+    JavaFiles.write(
+        tree.resolve("secret.parquet"),
+        "required int64 id;",
+        1,
+        (row, n) -> row.add("id", 1L),
+        writer -> writer.withEncryption(FileEncryptionProperties.builder(key).build()));
+    JavaFiles.write(
+        tree.resolve("signed.parquet"),
+        "required int64 id;",
+        1,
+        (row, n) -> row.add("id", 1L),
+        writer ->
+            writer.withEncryption(
+                FileEncryptionProperties.builder(key).withPlaintextFooter().build()));
+    Trees.write(
+        tree.resolve("iceberg.parquet"), Trees.noise(0, 1), "kv_metadata {'iceberg.schema': '{}'}");
+    Files.write(tree.resolve("part-00000-ab_00003.c000.snappy.parquet"), good);
+    Map<String, Integer> others = Trees.snapshot(tree);
+    others.keySet().removeAll(List.of("a.parquet", "z.parquet"));
+
+    assertThat(Trees.inPlace(tree))
+        .contains(
+            "Merged 2 files",
+            "half-written (1 file):\n  half.parquet: it has no footer",
+            "unreadable (1 file):\n  beheaded.parquet",
+            "not Parquet (2 files):\n  empty.parquet: it is empty\n  notes?.txt",
+            "temporary file (1 file):\n  b.parquet.tmp",
+            "encrypted (2 files):\n  secret.parquet\n  signed.parquet",
+            "iceberg.parquet: Iceberg wrote it",
+            "a Spark bucket",
+            "Ignored 1 hidden file");
+    assertThat(Trees.snapshot(tree)).containsAllEntriesOf(others).hasSize(others.size() + 2);
+
+    Report copy =
+        Trees.compaction(Trees.options(tree, work.resolve("copy"), Trees.USUAL, null)).run();
+    assertThat(copy.withheldCount()).as("the encrypted files").isEqualTo(2);
+  }
+
+  @Test
+  void aPageThatFailsItsChecksumIsFound() throws IOException {
+    Path bad = tree.resolve("m.parquet");
+    JavaFiles.write(
+        bad, "optional binary noise (STRING);", 1, (row, n) -> row.add("noise", "needle"));
+    Files.writeString(
+        bad, Files.readString(bad, ISO_8859_1).replaceFirst("needle", "noodle"), ISO_8859_1);
+
+    assertLeftTwice("m.parquet: a page does not match its checksum");
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {-1, 1})
+  void aFooterWithTheWrongRowCountIsFoundBeforeAnythingIsDeleted(int error) throws IOException {
+    Path bad = Trees.write(tree.resolve("m.parquet"), Trees.noise(200, 100));
+    JavaFiles.changeFooter(
+        bad,
+        footer -> footer.setNum_rows(100 + error).getRow_groups().get(0).setNum_rows(100 + error));
+
+    assertLeftTwice("m.parquet: a column does not have the number of rows that its footer gives");
+  }
+
+  private void assertLeftTwice(String message) {
+    assertThat(Trees.inPlace(tree)).contains("Merged 2 files", message);
+    assertThat(
+            Duck.number("select count(distinct id) from " + Duck.files(tree + "/baler-*.parquet")))
+        .isEqualTo(200);
+    Map<String, Integer> after = Trees.snapshot(tree);
+    assertThat(Trees.inPlace(tree)).contains("Nothing to merge", message);
+    assertThat(Trees.snapshot(tree)).isEqualTo(after).containsKey("m.parquet");
+  }
+
+  /** Without checksums a changed value cannot be noticed, but no damage may cost another's rows. */
+  @Test
+  void randomDamageNeverStopsARun() throws IOException {
+    Path sample =
+        Trees.write(
+            work.resolve("sample.parquet"),
+            "select -range other, ['x', range::varchar] l from range(50)",
+            "compression uncompressed");
+    Random random = new Random(7);
+    for (int i = 0; i < 300; i++) {
+      byte[] bytes = Files.readAllBytes(sample);
+      bytes[random.nextInt(bytes.length)] = (byte) random.nextInt(256);
+      Path folder = Files.createDirectories(tree.resolve("k=" + i / 10));
+      Files.write(folder.resolve(i + ".parquet"), bytes);
+    }
+
+    assertThat(Trees.inPlace(tree)).contains("Left untouched, unreadable");
+    assertThat(Duck.number("select count(distinct id) from " + Duck.files(tree + "/*.parquet")))
+        .isEqualTo(200);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "_delta_log/00000000000000000000.json, a Delta table",
+    ".hoodie/hoodie.properties, a Hudi table",
+    "_spark_metadata/0, a Spark streaming table",
+    "metadata/00001-ab.metadata.json, an Iceberg table",
+    "_metadata, a Parquet dataset with a summary"
+  })
+  void aTableWithAListOfItsFilesIsRefusedInPlace(
+      String marker, String kind, @TempDir Path elsewhere) throws IOException {
+    Path table = work.resolve("table");
+    Files.createDirectories(table.resolve(marker).getParent());
+    Files.writeString(table.resolve(marker), "{}");
+    Path link = Files.createSymbolicLink(elsewhere.resolve("link"), tree);
+    Map<String, Integer> before = Trees.snapshot(work);
+
+    for (Path location : List.of(work, table, tree, link)) {
+      assertThatThrownBy(() -> Trees.inPlace(location))
+          .isInstanceOf(SettingsException.class)
+          .hasMessageContaining(table.toRealPath() + " is " + kind);
+    }
+    assertThat(Trees.into(tree, elsewhere.resolve("copy")))
+        .contains("Merged 2 files", "Caution: ", kind);
+    assertThat(Trees.snapshot(work)).isEqualTo(before);
+    Files.delete(link);
+  }
+
+  @Test
+  void aFolderThatIsOnlyCalledMetadataIsNoTable() {
+    Trees.write(work.resolve("table/metadata/users.parquet"), Trees.noise(0, 1));
+
+    assertThat(Trees.inPlace(work.resolve("table"))).contains("Merged 2 files");
+  }
+}

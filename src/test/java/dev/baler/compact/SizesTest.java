@@ -1,0 +1,99 @@
+package dev.baler.compact;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.baler.compact.Options.Sizing;
+import dev.baler.testing.Duck;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** All files but one are within 10% of the target, whatever goes in. */
+class SizesTest {
+  private static final long TARGET_BYTES = 512 << 10;
+  private static final Sizing SIZING = new Sizing(TARGET_BYTES, 64 << 20);
+
+  @TempDir Path tree;
+  @TempDir Path output;
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiterString = "=>",
+      quoteCharacter = '^',
+      textBlock =
+          """
+          tiny files => 60 => 700 => snappy => md5(range::varchar)
+          files of over half the target => 7 => 8000 => zstd => md5(range::varchar) || md5((-range)::varchar)
+          files that shrink => 30 => 2000 => uncompressed => md5(range::varchar) || repeat('pad', 30)
+          files that grow => 12 => 5000 => lz4_raw => md5((range % 2000 + range // 5000 * 9999)::varchar) || md5((range % 2000)::varchar)
+          sizes that swing => 24 => 1500 => gzip => if(range // 4000 % 2 = 0, repeat('a', 200), sha256(range::varchar) || sha256((-range)::varchar) || md5(range::varchar))
+          """)
+  void inPlace(String what, int files, int rows, String codec, String value) {
+    for (int i = 0; i < files; i++) {
+      Trees.write(
+          tree.resolve("%03d.parquet".formatted(i)),
+          "select range id, %s v from range(%d, %d)".formatted(value, i * rows, (i + 1) * rows),
+          "compression " + codec);
+    }
+    Object before = Trees.digest(tree);
+    Options options = Trees.options(tree, null, SIZING, null);
+
+    Trees.run(options);
+
+    assertInBand(tree, what);
+    assertThat(Trees.digest(tree)).isEqualTo(before);
+    Map<String, Integer> tidy = Trees.snapshot(tree);
+    assertThat(Trees.run(options)).isEqualTo("Nothing to merge.");
+    assertThat(Trees.snapshot(tree)).isEqualTo(tidy);
+  }
+
+  @Test
+  void aLargeFileIsSplit() {
+    Trees.write(tree.resolve("large.parquet"), Trees.noise(0, 150_000));
+
+    Trees.run(Trees.options(tree, output, SIZING, null));
+
+    assertInBand(output, "split");
+    assertThat(Trees.digest(output)).isEqualTo(Trees.digest(tree));
+  }
+
+  @Test
+  void largeRowGroupsAreCopiedAsTheyAre() {
+    for (int i = 0; i < 5; i++) {
+      String rows =
+          "select *, id % 3 few, id / 3 fraction, null::int none from ("
+              + Trees.noise(i * 12_288L, 12_288)
+              + ")";
+      Trees.write(
+          tree.resolve(i + ".parquet"),
+          rows,
+          "row_group_size 4096",
+          "compression " + (i == 0 ? "gzip" : "snappy"));
+    }
+
+    Trees.run(Trees.options(tree, output, SIZING, null));
+
+    assertInBand(output, "copied");
+    assertThat(Trees.digest(output)).isEqualTo(Trees.digest(tree));
+    assertThat(
+            Duck.column(
+                "select distinct compression from parquet_metadata('%s/*.parquet')"
+                    .formatted(output)))
+        .containsExactlyInAnyOrder("GZIP", "SNAPPY");
+  }
+
+  private static void assertInBand(Path folder, String what) {
+    List<Long> sizes = Trees.sizes(folder);
+    assertThat(sizes)
+        .as("%s", what)
+        .hasSizeGreaterThan(2)
+        .allMatch(size -> size <= TARGET_BYTES * 1.1);
+    assertThat(sizes.subList(1, sizes.size()))
+        .as("%s", what)
+        .allMatch(size -> size >= TARGET_BYTES * 0.9);
+  }
+}

@@ -1,0 +1,82 @@
+package dev.baler.ledger;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.baler.compact.Trees;
+import dev.baler.settings.Location;
+import dev.baler.settings.StoreSettings;
+import dev.baler.store.Stores;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Compaction of a gateway's table takes only settled files, and never a blocker. */
+class UnsettledTest {
+  private static final String FOLDER = "clicks/dt=2026-03-01";
+
+  @TempDir Path work;
+  private Path lake;
+  private Shelf shelf;
+
+  /** Of the four files, the sample manifest names the first, and the last is a blocker. */
+  @BeforeEach
+  void makeLake() {
+    lake = work.resolve("lake");
+    Location ledger = Location.of(lake.resolve("_baler/clicks"));
+    for (int i = 1; i <= 4; i++) {
+      Trees.write(
+          lake.resolve(FOLDER + "/baler-" + i + ".parquet"),
+          Trees.noise(i, i == 4 ? 0 : 1),
+          "kv_metadata {'baler.ledger': '" + ledger + "'}");
+    }
+    shelf =
+        new Shelf(
+            new Stores(
+                    new StoreSettings(ledger, StoreSettings.S3.DEFAULT, StoreSettings.Gcs.DEFAULT))
+                .open(ledger));
+    shelf.write(Samples.manifest());
+    shelf.swapHead(new Shelf.Versioned(Samples.head(), null), pendingHead());
+  }
+
+  @Test
+  void aFileIsTakenOnceItIsSettled() {
+    Path folder = lake.resolve(FOLDER);
+    assertThat(Trees.inPlace(folder))
+        .contains("Merged 2 files", "baler-1.parquet: the gateway is still publishing it");
+
+    shelf.swapHead(shelf.readHead().orElseThrow(), Samples.head());
+
+    assertThat(Trees.inPlace(folder)).contains("Merged 2 files", "3 rows").doesNotContain("Left");
+    assertThat(Trees.parquet(folder)).hasSize(2).contains("baler-4.parquet");
+  }
+
+  @Test
+  void theLedgerOfALakeAtAnotherPathIsFound() throws IOException {
+    Path moved = Files.move(lake, work.resolve("mounted"));
+
+    assertThat(Trees.inPlace(moved.resolve(FOLDER)))
+        .contains("Merged 2 files", "baler-1.parquet: the gateway is still publishing it");
+  }
+
+  @Test
+  void withoutItsLedgerNothingIsTaken() throws IOException {
+    Files.delete(lake.resolve("_baler/clicks/head.json"));
+
+    assertThat(Trees.inPlace(lake))
+        .contains("Nothing to merge", "not settled (3 files)", "cannot be read; use --output");
+  }
+
+  private static Head pendingHead() {
+    Head settled = Samples.head();
+    Head.Live pending = new Head.Live("m", true, Instant.EPOCH, Map.of(), Set.of());
+    return new Head(
+        "h", 6, "dt", settled.columns(), settled.sources(), List.of(pending), List.of(), Map.of());
+  }
+}
