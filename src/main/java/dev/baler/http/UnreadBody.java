@@ -1,5 +1,6 @@
 package dev.baler.http;
 
+import io.vertx.core.Context;
 import io.vertx.core.Vertx;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpServerRequest;
@@ -25,7 +26,17 @@ final class UnreadBody {
     if (awaitsContinue(context.request())) {
       context.response().putHeader(HttpHeaders.CONNECTION, HttpHeaders.CLOSE);
     }
-    context.addBodyEndHandler(sent -> discard(context));
+    // A worker thread may send the answer, but only the event loop can tell if the request has
+    // ended.
+    Context loop = Vertx.currentContext();
+    context.addBodyEndHandler(
+        sent -> {
+          if (Context.isOnEventLoopThread()) {
+            discard(context);
+          } else {
+            loop.runOnContext(unused -> discard(context));
+          }
+        });
   }
 
   /** Tells a client that waits for the word to send its body. */

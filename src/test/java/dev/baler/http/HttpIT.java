@@ -242,6 +242,17 @@ class HttpIT {
         .noneMatch(key -> key.contains("uri="));
   }
 
+  /** Metrics are sent by a worker thread, while the event loop is still ending the request. */
+  @Test
+  void scrapesOnOneConnectionCauseNoError() throws IOException {
+    try (Wire wire = new Wire(baler.port())) {
+      for (int scrape = 0; scrape < 100; scrape++) {
+        assertThat(wire.head("GET /q/metrics").answer().status()).isEqualTo(200);
+      }
+    }
+    assertThat(baler.stderr()).doesNotContain("ERROR");
+  }
+
   @Test
   void itIsLiveAndReady() {
     given().get("/q/health/live").then().statusCode(200).body("status", equalTo("UP"));
