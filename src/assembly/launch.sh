@@ -36,6 +36,15 @@ use_utf8() {
   [ "$(locale charmap 2>/dev/null)" = UTF-8 ] || export LC_ALL=C.UTF-8
 }
 
+# The usual collector never moves a large array, so a small heap can have room for a request's body
+# and still no place for it. The JVM makes this choice itself in a small container.
+small_heap_options() {
+  case " ${JAVA_OPTS:-} ${JAVA_TOOL_OPTIONS:-} ${JDK_JAVA_OPTIONS:-} " in
+  *-XX:+Use*GC\ *) ;;
+  *\ -Xmx??[mM]\ * | *\ -Xmx???[mM]\ *) echo -XX:+UseSerialGC ;;
+  esac
+}
+
 # launch JAR [ARGUMENT...] replaces the shell, so that signals reach the program.
 # JAVA_OPTS comes last, and so wins. Standard output is kept for results.
 launch() {
@@ -43,5 +52,5 @@ launch() {
   use_utf8
   # shellcheck disable=SC2046,SC2086
   exec "$java" -XX:+ExitOnOutOfMemoryError -XX:+DisplayVMOutputToStderr $(quiet_options) \
-    ${JAVA_OPTS:-} -jar "$@"
+    $(small_heap_options) ${JAVA_OPTS:-} -jar "$@"
 }

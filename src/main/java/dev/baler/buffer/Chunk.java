@@ -97,15 +97,22 @@ final class Chunk {
   @SuppressWarnings("ByteBufferBackingArray") // it was allocated here
   boolean spillTo(Spill spill) {
     ByteBuffer buffer = rows;
-    if (buffer != null) {
-      Spill.Extent extent = spill.write(buffer.array(), buffer.position());
+    if (buffer == null) {
+      return true;
+    }
+    List<Spill.Extent> written = new ArrayList<>();
+    for (int at = 0; at < buffer.position(); at += FULL_BYTES) {
+      Spill.Extent extent =
+          spill.write(buffer.array(), at, Math.min(FULL_BYTES, buffer.position() - at));
       if (extent == null) {
+        written.forEach(spill::release);
         return false;
       }
-      extents = List.of(extent);
-      sealed = true;
-      rows = null;
+      written.add(extent);
     }
+    extents = List.copyOf(written);
+    sealed = true;
+    rows = null;
     return true;
   }
 

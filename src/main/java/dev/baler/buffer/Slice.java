@@ -8,6 +8,7 @@ import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,6 +16,9 @@ import org.jspecify.annotations.Nullable;
  * position of each row that it hands out, so a file's positions are those of its very rows.
  */
 public final class Slice implements Rows {
+  /** No chunk is this large unless it is one row. */
+  private static final int LARGE_ROW_BYTES = 2 << 20;
+
   /** The first rows of a slice, which went into a file. */
   public static final class Taken {
     private final Map<Integer, Positions> positions;
@@ -102,6 +106,12 @@ public final class Slice implements Rows {
 
   public long rowBytes() {
     return bytesBefore[chunks.size()];
+  }
+
+  /** Whether it has a row so large that encoding it takes more heap than an encoder's share. */
+  public boolean hasLargeRow() {
+    return IntStream.range(0, chunks.size())
+        .anyMatch(i -> bytesBefore[i + 1] - bytesBefore[i] > LARGE_ROW_BYTES);
   }
 
   /** Whether some of its rows have been dropped, so that any file made of it is void. */

@@ -44,10 +44,10 @@ final class Spill {
   }
 
   /** Returns null if the budget, or the disk itself, has no room. */
-  @Nullable Extent write(byte[] bytes, int length) {
+  @Nullable Extent write(byte[] bytes, int from, int length) {
     LZ4Compressor compressor = LZ4Factory.fastestInstance().fastCompressor();
     byte[] stored = new byte[compressor.maxCompressedLength(length)];
-    int storedLength = compressor.compress(bytes, 0, length, stored, 0);
+    int storedLength = compressor.compress(bytes, from, length, stored, 0);
     if (!disk.tryTake(DiskBudget.Use.SPILL, storedLength)) {
       return null;
     }

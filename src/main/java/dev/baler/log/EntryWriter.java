@@ -17,7 +17,7 @@ public final class EntryWriter implements EventSink {
   /** Small enough that an entry fits a Kafka record, unless one event alone does not. */
   private static final int ENTRY_BYTES = 512 << 10;
 
-  /** A longer payload becomes several rejects, since each must fit the heap a few times over. */
+  /** A longer payload becomes many small rejects, since each must fit the heap a few times over. */
   private static final int PAYLOAD_BYTES = 12 << 20;
 
   /** What a reject counts for besides its payload. Fixed, so that rewording moves no cut. */
@@ -65,12 +65,13 @@ public final class EntryWriter implements EventSink {
   @Override
   public void rejected(Rejection rejection, int line, byte[] bytes, int offset, int length) {
     byte[] reason = rejection.reason().code().getBytes(UTF_8);
-    int parts = Math.max(1, Math.floorDiv(length - 1, PAYLOAD_BYTES) + 1);
+    int partBytes = length <= PAYLOAD_BYTES ? PAYLOAD_BYTES : ENTRY_BYTES;
+    int parts = Math.max(1, Math.floorDiv(length - 1, partBytes) + 1);
     for (int part = 0; part < parts; part++) {
       String suffix = parts == 1 ? "" : " (part " + (part + 1) + " of " + parts + ")";
       byte[] message = (rejection.message() + suffix).getBytes(UTF_8);
-      int from = part * PAYLOAD_BYTES;
-      int partLength = Math.min(PAYLOAD_BYTES, length - from);
+      int from = part * partBytes;
+      int partLength = Math.min(partBytes, length - from);
       int itemBytes = 4 * Integer.BYTES + reason.length + message.length + partLength;
       startItem(itemBytes, REJECT_WEIGHT + partLength, 0);
       items.putInt(Math.max(0, line));

@@ -1,5 +1,6 @@
 package dev.baler.pipeline;
 
+import com.google.common.util.concurrent.MoreExecutors;
 import dev.baler.buffer.DiskBudget;
 import dev.baler.buffer.MemoryBudget;
 import dev.baler.ledger.Ledger;
@@ -25,8 +26,16 @@ record Plant(
     Path scratchDir,
     Ledger.Context ledger) {
 
-  /** Runs {@code slots} encoders at a time, each of which may hold {@code slotBytes} of heap. */
-  record Encoding(Executor executor, int slots, long slotBytes) {}
+  /**
+   * Runs {@code slots} encoders at a time, each of which may hold {@code slotBytes} of heap.
+   *
+   * @param oneAtATime runs, on those same threads, the encoders that need more
+   */
+  record Encoding(Executor executor, Executor oneAtATime, int slots, long slotBytes) {
+    Encoding(Executor executor, int slots, long slotBytes) {
+      this(executor, MoreExecutors.newSequentialExecutor(executor), slots, slotBytes);
+    }
+  }
 
   /** A name that no process has ever used. */
   String newId() {

@@ -133,9 +133,10 @@ final class Press {
             targetBytes,
             reservedBytes);
     encoding.add(job.slice());
+    Plant.Encoding encoders = shop.plant().encoding();
     shop.loop()
         .offload(
-            shop.plant().encoding().executor(),
+            job.slice().hasLargeRow() ? encoders.oneAtATime() : encoders.executor(),
             () -> encode(job, encoder),
             pressed -> finish(job, pressed),
             failure -> fail(job, failure));

@@ -12,7 +12,9 @@ import dev.baler.testing.Duck;
 import java.io.IOException;
 import java.net.http.HttpResponse;
 import java.util.ArrayList;
+import java.util.Base64;
 import java.util.List;
+import java.util.Random;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -93,6 +95,23 @@ class HostileBodiesIT {
     String rejected = Duck.table(baler.lake().resolve("_rejected/private"));
     assertThat(Duck.number("select sum(octet_length(payload)) from " + rejected))
         .isEqualTo(36L * (kept + "\n").length());
+  }
+
+  @Test
+  void theLargestEventsAndLargerOnesFollowEachOther() {
+    byte[] noise = new byte[6 * MIB - 100];
+    new Random(1).nextBytes(noise);
+    String text = Base64.getEncoder().encodeToString(noise);
+    byte[] eightLargest = ("{\"text\":\"" + text + "\"}\n").repeat(8).getBytes(UTF_8);
+    byte[] tooLarge = ("{\"text\":\"" + text.repeat(7) + "\"}").getBytes(UTF_8);
+
+    for (int round = 0; round < 3; round++) {
+      assertThat(baler.post("largest", tooLarge).body()).contains("event_too_large");
+      assertThat(baler.post("largest", eightLargest).body()).contains("\"accepted\":8");
+    }
+
+    baler.flush("largest");
+    assertThat(baler.state("largest").at("/events/written").asInt()).isEqualTo(24);
   }
 
   @Test

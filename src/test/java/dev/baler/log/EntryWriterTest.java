@@ -46,10 +46,9 @@ class EntryWriterTest {
     writer.finish();
 
     assertThat(reading.rejects)
-        .containsExactly(
-            "4 INVALID_JSON bäd (part 1 of 2) 12582912",
-            "4 INVALID_JSON bäd (part 2 of 2) 5",
-            "9 INVALID_JSON bäd 0");
+        .hasSize(26)
+        .startsWith("4 INVALID_JSON bäd (part 1 of 25) 524288")
+        .endsWith("4 INVALID_JSON bäd (part 25 of 25) 5", "9 INVALID_JSON bäd 0");
   }
 
   @Test

@@ -302,6 +302,7 @@ public final class Baler implements AutoCloseable {
     List<String> command = new ArrayList<>();
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
     command.add("-XX:TieredStopAtLevel=1");
+    command.add("-XX:+UseSerialGC"); // as the launcher chooses for a small heap
     // The launcher's options, without which a newer JVM writes warnings among the messages.
     if (Runtime.version().feature() >= 23) {
       command.add("--enable-native-access=ALL-UNNAMED");
