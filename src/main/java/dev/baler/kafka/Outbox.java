@@ -19,18 +19,25 @@ final class Outbox {
   /** About how many bytes of events the pipeline is given at a time. */
   private static final int FETCH_BYTES = 512 << 10;
 
-  private final Decoders decoders;
+  /** Picks the decoder for the record at an offset. */
+  interface Chooser {
+    RecordDecoder at(Feed.Cursor cursor, long offset);
+  }
+
+  private final Chooser decoders;
   private final Problems problems;
   private final Queue<Feed.Fetched> ready = new ArrayDeque<>();
 
-  /** By source, the offset below which tombstones and losses have been counted once. */
-  private final Map<String, Long> countedBelow = new HashMap<>();
+  /** By source, so that nothing is counted again when it is read again. */
+  private final Map<String, Long> lastTombstone = new HashMap<>();
+
+  private final Map<String, Long> lastLossEnd = new HashMap<>();
 
   private final AtomicLong readyEvents = new AtomicLong();
   private final AtomicLong tombstones = new AtomicLong();
   private final AtomicLong lost = new AtomicLong();
 
-  Outbox(Decoders decoders, Problems problems) {
+  Outbox(Chooser decoders, Problems problems) {
     this.decoders = decoders;
     this.problems = problems;
   }
@@ -51,7 +58,7 @@ final class Outbox {
         continue;
       }
       if (record.value() == null || record.value().length == 0) {
-        tombstones.addAndGet(firstCount(place, record.offset(), record.offset() + 1));
+        countTombstone(place.source, record.offset());
         continue;
       }
       Contents contents;
@@ -103,8 +110,8 @@ final class Outbox {
 
   /** Reports a range once, however often it is met. */
   void lose(Place place, long fromOffset, long toOffset, String how) {
-    String range = place.source + " lost " + toOffset;
-    if (fromOffset < toOffset && countedBelow.put(range, toOffset) == null) {
+    if (fromOffset < toOffset
+        && !Objects.equals(lastLossEnd.put(place.source, toOffset), toOffset)) {
       lost.addAndGet(toOffset - fromOffset);
       problems.happened(
           "offsets %d to %d of %s are lost: they %s"
@@ -141,10 +148,11 @@ final class Outbox {
     return contents instanceof Entry entry ? entry.itemsLength() : record.value().length;
   }
 
-  private long firstCount(Place place, long fromOffset, long toOffset) {
-    long counted = countedBelow.getOrDefault(place.source, 0L);
-    countedBelow.put(place.source, Math.max(counted, toOffset));
-    return Math.max(0, toOffset - Math.max(counted, fromOffset));
+  private void countTombstone(String source, long offset) {
+    if (offset > lastTombstone.getOrDefault(source, -1L)) {
+      lastTombstone.put(source, offset);
+      tombstones.incrementAndGet();
+    }
   }
 
   private void put(Place place, Feed.Fetched fetched) {

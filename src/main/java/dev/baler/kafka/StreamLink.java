@@ -66,7 +66,7 @@ final class StreamLink implements Link {
   public CompletableFuture<Void> start() {
     running = true;
     tick();
-    return feed.firstContact().thenAccept(origin -> {});
+    return feed.start();
   }
 
   @Override

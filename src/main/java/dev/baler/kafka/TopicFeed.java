@@ -23,7 +23,7 @@ final class TopicFeed implements Feed {
   private final Decoders decoders;
   private final Outbox outbox;
   private final Membership membership;
-  private final CompletableFuture<Origin> firstContact = new CompletableFuture<>();
+  private final CompletableFuture<Void> firstContact = new CompletableFuture<>();
 
   /** Its lane does all the reading, and alone changes the fields below. */
   private final Chore chore;
@@ -36,13 +36,13 @@ final class TopicFeed implements Feed {
   private @Nullable CompletableFuture<Fetched> wanted;
   private long retryNanos = System.nanoTime();
   private long seekNanos = System.nanoTime();
-  private boolean stopped;
+  private boolean running;
 
   TopicFeed(Context context, Start start) {
     this.context = context;
     this.start = start;
     this.decoders = new Decoders(context);
-    this.outbox = new Outbox(decoders, context.problems());
+    this.outbox = new Outbox(decoders::at, context.problems());
     this.chore = new Chore(context.threads(), RETRY, this::advance);
     this.membership = new Membership(context, outbox, chore);
   }
@@ -103,7 +103,9 @@ final class TopicFeed implements Feed {
         : decoders.currentSplitting();
   }
 
-  CompletableFuture<Origin> firstContact() {
+  /** Completes, or fails, with the first attempt to settle where reading begins. */
+  CompletableFuture<Void> start() {
+    chore.after(() -> running = true);
     return firstContact;
   }
 
@@ -164,7 +166,7 @@ final class TopicFeed implements Feed {
 
   /** Gives the pipeline no more, but stays in the group. */
   void stop() {
-    chore.after(() -> stopped = true);
+    chore.after(() -> running = false);
   }
 
   CompletableFuture<Void> leave() {
@@ -178,7 +180,7 @@ final class TopicFeed implements Feed {
   }
 
   private void advance() {
-    if (stopped) {
+    if (!running) {
       return;
     }
     deliver();
@@ -201,7 +203,7 @@ final class TopicFeed implements Feed {
     try {
       if (origin == null) {
         origin = Origin.settle(context, start);
-        firstContact.complete(origin);
+        firstContact.complete(null);
       }
       membership.advance(origin);
       seekAll();
@@ -240,14 +242,11 @@ final class TopicFeed implements Feed {
     long endOffset = ends.getOrDefault(place.partition(), 0L);
     if (place.nextOffset > endOffset) {
       // Offsets that are given out twice cannot be told apart, so the second ones are passed.
-      if (place.endOffset >= place.nextOffset) {
-        outbox.lose(
-            place,
-            endOffset,
-            place.nextOffset,
-            "were cut from the log after they were read, and the records that take their place are skipped");
-        place.endOffset = endOffset;
-      }
+      outbox.lose(
+          place,
+          endOffset,
+          place.nextOffset,
+          "count as published, but the log ends before them; records that get them will be skipped");
       seekNanos = System.nanoTime() + RETRY.multipliedBy(2).toNanos();
       return false;
     }

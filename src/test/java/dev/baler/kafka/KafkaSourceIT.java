@@ -31,6 +31,7 @@ import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.apache.kafka.clients.admin.MemberDescription;
 import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -58,7 +59,9 @@ class KafkaSourceIT {
     gcs = new FakeGcs();
     proxy = new FaultProxy(gcs);
     stuckTable = gcs.newLake();
-    List.of("poison", "txn", "remade", "latest", "timed", "sink", "meta", "stuck", "free")
+    List.of(
+            "poison", "txn", "remade", "latest", "timed", "sink", "ahead", "expired", "meta",
+            "stuck", "free")
         .forEach(name -> broker.createTopic(topic(name), 1));
     broker.createTopic(topic("wide"), 24);
     broker.send(topic("latest"), 0, events(-5, 0));
@@ -75,7 +78,11 @@ class KafkaSourceIT {
             .toList());
     broker.send(topic("sink"), 0, events(0, 10));
     Map<TopicPartition, OffsetAndMetadata> stoppedAt =
-        Map.of(new TopicPartition(topic("sink"), 0), new OffsetAndMetadata(6));
+        Map.of(
+            new TopicPartition(topic("sink"), 0),
+            new OffsetAndMetadata(6),
+            new TopicPartition(topic("ahead"), 0),
+            new OffsetAndMetadata(3));
     KafkaBroker.get(broker.admin().alterConsumerGroupOffsets(topic("connect"), stoppedAt).all());
 
     baler =
@@ -96,11 +103,13 @@ class KafkaSourceIT {
                 latest: {kafka-topics: [PREFIX-latest]}
                 timed: {kafka-topics: [PREFIX-timed], kafka-start: "%s"}
                 sink: {kafka-topics: [PREFIX-sink], kafka-start: "group:PREFIX-connect"}
+                ahead: {kafka-topics: [PREFIX-ahead], kafka-start: "group:PREFIX-connect"}
                 meta: {kafka-topics: [PREFIX-meta], kafka-metadata: true, schema: meta.avsc, on-mismatch: reject}
                 wide: {kafka-topics: [PREFIX-wide], partition-by: [side]}
                 late: {kafka-topics: [PREFIX-late]}
                 stuck: {kafka-topics: [PREFIX-stuck], location: "%s", max-records: 10}
                 free: {kafka-topics: [PREFIX-free]}
+                expired: {kafka-topics: [PREFIX-expired]}
             """
                 .formatted(
                     proxy.endpoint(),
@@ -216,6 +225,39 @@ class KafkaSourceIT {
 
     assertThat(numbers(table("sink"))).isEqualTo(range(6, 12));
     assertThat(rowsPerFile(table("sink"))).containsExactly(6L);
+  }
+
+  @Test
+  void aLogThatEndsBelowTheFloorIsReportedAndReadOnceItGetsThere() {
+    awaitError(baler, "ahead", "offsets 0 to 2 of partition 0 of " + topic("ahead") + " are lost");
+
+    broker.send(topic("ahead"), 0, events(0, 5));
+    baler.flush("ahead");
+
+    assertThat(numbers(table("ahead"))).isEqualTo(range(3, 5));
+    assertThat(metric(baler, "baler_kafka_records_lost_total", "ahead")).isEqualTo(3);
+  }
+
+  @Test
+  void retentionThatOvertakesTheConsumerLosesOnlyWhatWasNeverRead() {
+    broker.send(topic("expired"), 0, events(0, 2));
+    awaitState(baler, "expired", "/events/accepted", 2);
+    baler.freeze();
+    try {
+      // The fetch that was under way is answered, with nothing, within this time.
+      Uninterruptibles.sleepUninterruptibly(Duration.ofMillis(600));
+      broker.send(topic("expired"), 0, events(2, 10));
+      var retention =
+          Map.of(new TopicPartition(topic("expired"), 0), RecordsToDelete.beforeOffset(7));
+      KafkaBroker.get(broker.admin().deleteRecords(retention).all());
+    } finally {
+      baler.thaw();
+    }
+    baler.flush("expired");
+
+    assertThat(numbers(table("expired"))).containsExactly(0L, 1L, 7L, 8L, 9L);
+    awaitError(baler, "expired", "offsets 2 to 6 of partition 0");
+    assertThat(metric(baler, "baler_kafka_records_lost_total", "expired")).isEqualTo(5);
   }
 
   @Test
