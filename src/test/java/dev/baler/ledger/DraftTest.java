@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.baler.schema.Columns;
 import java.time.Instant;
+import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import org.junit.jupiter.api.BeforeEach;
@@ -47,6 +48,40 @@ class DraftTest {
     draft.settle("m", Set.of());
 
     assertThat(draft.canRetire(SOURCE)).isTrue();
+  }
+
+  @Test
+  void aNewSplittingBeginsAboveAllThatIsPublishedAndChangesTheTip() {
+    Draft first = new Draft(Head.empty("h"), Instant.EPOCH, "before");
+    first.adopt(SOURCE, 0, false, new TreeMap<>());
+    first.split(SOURCE, "old", () -> 0);
+    first.commit(new Round.Commit(Samples.manifest(), Columns.EMPTY), "dt");
+
+    Draft same = new Draft(first.head(), Instant.EPOCH, "same");
+    same.split(SOURCE, "old", () -> 0);
+    assertThat(same.head()).isEqualTo(first.head());
+
+    Draft changed = new Draft(first.head(), Instant.EPOCH, "changed");
+    changed.split(SOURCE, "unused", () -> 0);
+    changed.split(SOURCE, "new", () -> 0);
+    assertThat(changed.head().sources().get(SOURCE).splittings())
+        .isEqualTo(Map.of(0L, "old", 10L, "new"));
+    assertThat(changed.head().hasTip(SOURCE, "changed")).isTrue();
+
+    changed.split(SOURCE, "newer", () -> 15);
+    assertThat(changed.head().sources().get(SOURCE).splittings().lastKey()).isEqualTo(15);
+  }
+
+  @Test
+  void theFirstValueOfANoteStaysThroughEverySwap() {
+    Head noted =
+        Head.empty("h")
+            .withNotes(Map.of("a", "first"))
+            .withNotes(Map.of("a", "second", "b", "new"));
+    Draft next = new Draft(noted, Instant.EPOCH, "next");
+    next.adopt(SOURCE, 0, true, new TreeMap<>());
+
+    assertThat(next.head().notes()).isEqualTo(Map.of("a", "first", "b", "new"));
   }
 
   private static Round.Floor floor(long offset) {

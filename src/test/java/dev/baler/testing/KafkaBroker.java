@@ -26,6 +26,9 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.logging.Level;
+import java.util.logging.Logger;
+import kafka.server.KafkaConfig;
+import kafka.server.KafkaRaftServer;
 import kafka.tools.StorageTool;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.MemberDescription;
@@ -38,6 +41,8 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
+import org.apache.kafka.common.utils.Time;
+import org.apache.kafka.common.utils.Utils;
 import org.awaitility.Awaitility;
 
 /**
@@ -317,17 +322,14 @@ public final class KafkaBroker implements AutoCloseable {
     private Child() {}
 
     public static void main(String[] args) throws IOException {
-      java.util.logging.Logger.getLogger("").setLevel(Level.WARNING);
+      Logger.getLogger("").setLevel(Level.WARNING);
       String[] format = {
         "format", "--ignore-formatted", "--config", args[0], "--cluster-id", args[1]
       };
       StorageTool.execute(format, new PrintStream(OutputStream.nullOutputStream()));
-      var config =
-          kafka.server.KafkaConfig.fromProps(
-              org.apache.kafka.common.utils.Utils.loadProps(args[0]), false);
+      var config = KafkaConfig.fromProps(Utils.loadProps(args[0]), false);
       try {
-        new kafka.server.KafkaRaftServer(config, org.apache.kafka.common.utils.Time.SYSTEM)
-            .startup();
+        new KafkaRaftServer(config, Time.SYSTEM).startup();
         System.out.println(READY);
         System.in.transferTo(OutputStream.nullOutputStream());
       } catch (RuntimeException e) {
