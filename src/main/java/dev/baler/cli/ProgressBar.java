@@ -41,6 +41,7 @@ final class ProgressBar implements Progress, AutoCloseable {
     total = nextTotal;
     done = 0;
     begunNanos = nanos.getAsLong();
+    shownNanos = begunNanos; // a first moment says nothing of the time left
   }
 
   @Override

@@ -26,7 +26,7 @@ import java.util.stream.Stream;
 
 /** Compacts many tiny files, checks the rows, and times that beside DuckDB and from a slow S3. */
 public final class CompactionRun {
-  private static final int ROWS_PER_FILE = 150;
+  private static final int ROWS_PER_FILE = 195;
   private static final int FILES_PER_QUERY = 500;
   private static final int MOST_S3_FILES = 20_000;
   private static final long TARGET_BYTES = 512 << 20;
