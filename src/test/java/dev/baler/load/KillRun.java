@@ -1,5 +1,9 @@
 package dev.baler.load;
 
+import java.time.Duration;
+
+import org.awaitility.Awaitility;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.baler.settings.Location;
@@ -80,7 +84,8 @@ public final class KillRun {
         baler.kill();
         killWhileStarting(startMillis / 2 + random.nextLong(startMillis / 2));
       } else {
-        Sender.pause(random.nextInt(4_000));
+        awaitLoad();
+ Sender.pause(random.nextInt(3_000));
       }
       long before = System.currentTimeMillis();
       baler.restart();
@@ -90,6 +95,12 @@ public final class KillRun {
     running = false;
     background.forEach(CompletableFuture::join);
     baler.flush(Sender.STREAM);
+  }
+
+  /** A cold process takes a moment to answer at all, and a kill before that shows little. */
+  private void awaitLoad() {
+    int before = acknowledged.size();
+    Awaitility.await().atMost(Duration.ofMinutes(2)).until(() -> acknowledged.size() >= before + 10);
   }
 
   private void killWhileStarting(long afterMillis) {
