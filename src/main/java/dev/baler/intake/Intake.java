@@ -3,7 +3,6 @@ package dev.baler.intake;
 import dev.baler.pipeline.Gateway;
 import dev.baler.pipeline.Refusal;
 import dev.baler.settings.Settings;
-import dev.baler.settings.StreamSettings;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.function.Function;
@@ -31,19 +30,7 @@ public final class Intake implements AutoCloseable {
 
   /** Refuses a stream that is not configured and may not be made. It makes none itself. */
   public void checkStream(String name) {
-    if (!StreamSettings.NAME.matcher(name).matches()) {
-      throw new Refusal(
-          Refusal.Kind.BAD_STREAM_NAME,
-          "A stream's name has up to 200 letters, digits, '_', '.' and '-', and starts with a"
-              + " letter or a digit.");
-    }
-    if (!settings.autoCreateStreams() && !settings.streams().containsKey(name)) {
-      throw new Refusal(
-          Refusal.Kind.UNKNOWN_STREAM,
-          "There is no stream '"
-              + name
-              + "'. Add it under baler.streams, or set baler.auto-create-streams: true.");
-    }
+    gateway.check(name);
   }
 
   /** The usual limit for a body. */
@@ -54,9 +41,7 @@ public final class Intake implements AutoCloseable {
   /** Starts a body, which the caller must close or {@link #submit}. */
   public Body newBody(long declaredBytes, SizeLimit limit) {
     if (!gateway.accepting()) {
-      throw new Refusal(
-          Refusal.Kind.SHUTTING_DOWN,
-          "Baler is shutting down, and nothing of this request was stored. Send it again.");
+      throw Refusal.shuttingDown();
     }
     return new Body(scratch, declaredBytes, limit);
   }

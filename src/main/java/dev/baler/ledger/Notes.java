@@ -2,7 +2,6 @@ package dev.baler.ledger;
 
 import dev.baler.settings.Location;
 import dev.baler.store.Store;
-import dev.baler.store.StoreException;
 import java.util.Map;
 import java.util.Optional;
 
@@ -53,7 +52,6 @@ public final class Notes {
         return next;
       }
     }
-    throw new StoreException(
-        StoreException.Fault.UNAVAILABLE, "other writers keep changing " + shelf.name(""), null);
+    throw Shelf.contested(shelf.name(Shelf.HEAD));
   }
 }

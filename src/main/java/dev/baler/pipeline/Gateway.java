@@ -88,16 +88,21 @@ public final class Gateway {
    * @throws Refusal if there is none and may be none
    */
   public Stream stream(String name) {
+    check(name);
+    Stream stream = streams.get(name);
+    return stream != null ? stream : create(name);
+  }
+
+  /** Refuses a name that is not configured and may not be made on first use. It makes no stream. */
+  public void check(String name) {
+    requireValid(name);
     if (!settings.autoCreateStreams() && !settings.streams().containsKey(name)) {
-      requireValid(name);
       throw new Refusal(
           Refusal.Kind.UNKNOWN_STREAM,
           "There is no stream '"
               + name
               + "'. Add it under baler.streams, or set baler.auto-create-streams.");
     }
-    Stream stream = streams.get(name);
-    return stream != null ? stream : create(name);
   }
 
   /**

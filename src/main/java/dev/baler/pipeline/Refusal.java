@@ -24,8 +24,10 @@ public final class Refusal extends RuntimeException {
     this.kind = kind;
   }
 
-  static Refusal shuttingDown() {
-    return new Refusal(Kind.SHUTTING_DOWN, "Baler is shutting down. Try again shortly.");
+  public static Refusal shuttingDown() {
+    return new Refusal(
+        Kind.SHUTTING_DOWN,
+        "Baler is shutting down, and nothing of this request was stored. Send it again.");
   }
 
   public Kind kind() {

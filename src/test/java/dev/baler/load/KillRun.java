@@ -1,9 +1,5 @@
 package dev.baler.load;
 
-import java.time.Duration;
-
-import org.awaitility.Awaitility;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.baler.settings.Location;
@@ -11,6 +7,7 @@ import dev.baler.testing.Baler;
 import dev.baler.testing.Duck;
 import dev.baler.testing.Minio;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -19,6 +16,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Predicate;
+import org.awaitility.Awaitility;
 
 /**
  * Kills Baler at random moments, its start among them, while two producers post. One retries under
@@ -85,7 +83,7 @@ public final class KillRun {
         killWhileStarting(startMillis / 2 + random.nextLong(startMillis / 2));
       } else {
         awaitLoad();
- Sender.pause(random.nextInt(3_000));
+        Sender.pause(random.nextInt(3_000));
       }
       long before = System.currentTimeMillis();
       baler.restart();
@@ -100,7 +98,9 @@ public final class KillRun {
   /** A cold process takes a moment to answer at all, and a kill before that shows little. */
   private void awaitLoad() {
     int before = acknowledged.size();
-    Awaitility.await().atMost(Duration.ofMinutes(2)).until(() -> acknowledged.size() >= before + 10);
+    Awaitility.await()
+        .atMost(Duration.ofMinutes(2))
+        .until(() -> acknowledged.size() >= before + 10);
   }
 
   private void killWhileStarting(long afterMillis) {
