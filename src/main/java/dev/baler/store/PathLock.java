@@ -37,7 +37,8 @@ final class PathLock {
   static <T> T holding(Path file, Disk.Action<T> action) throws IOException {
     Path lock = Disk.parent(file).toRealPath().resolve(Names.lockOf(file.getFileName().toString()));
     long start = System.nanoTime();
-    // Polls, because a blocking lock has no time limit and sees deadlocks between unrelated threads.
+    // Polls, because a blocking lock has no time limit and sees deadlocks between unrelated
+    // threads.
     while (System.nanoTime() - start < PATIENCE.toNanos()) {
       if (OPEN_IN_THIS_PROCESS.add(lock)) {
         try {
@@ -60,7 +61,8 @@ final class PathLock {
       if (held.tryLock() == null) {
         return Optional.empty();
       }
-      // The last holder may have unlinked the file since it was opened; a mark shows whether it did.
+      // The last holder may have unlinked the file since it was opened; a mark shows whether it
+      // did.
       byte[] mark = UUID.randomUUID().toString().getBytes(US_ASCII);
       Channels.newOutputStream(held).write(mark);
       FileChannel named;
