@@ -1,5 +1,6 @@
 package dev.baler.compact;
 
+import dev.baler.format.Codecs;
 import java.io.IOException;
 import org.apache.parquet.bytes.BytesInput;
 import org.apache.parquet.bytes.HeapByteBufferAllocator;

@@ -3,9 +3,11 @@ package dev.baler.compact;
 import com.google.common.collect.AbstractIterator;
 import com.google.common.collect.Iterators;
 import com.google.common.collect.PeekingIterator;
+import dev.baler.format.Codecs;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.Iterator;
+import java.util.Objects;
 import java.util.zip.CRC32;
 import org.apache.parquet.bytes.BytesInput;
 import org.apache.parquet.column.Encoding;
@@ -41,7 +43,7 @@ final class Pages extends AbstractIterator<Page> {
 
   /** Reads every page, only to see that it is sound. */
   void check() {
-    Iterators.size(this);
+    forEachRemaining(page -> {});
   }
 
   /** The same pages in the form that parquet-java's column reader takes. */
@@ -60,7 +62,7 @@ final class Pages extends AbstractIterator<Page> {
 
       @Override
       public DataPage readPage() {
-        return (DataPage) rest.next();
+        return (DataPage) Objects.requireNonNull(rest.next());
       }
     };
   }
@@ -154,7 +156,11 @@ final class Pages extends AbstractIterator<Page> {
   }
 
   private BytesInput plain(byte[] packed, int length) throws IOException {
-    return BytesInput.from(Codecs.decompress(chunk.getCodec(), packed, length));
+    try {
+      return BytesInput.from(Codecs.decompress(chunk.getCodec(), packed, length));
+    } catch (UnsupportedOperationException e) {
+      throw new Unfit(Unfit.Reason.UNSUPPORTED, e.getMessage());
+    }
   }
 
   private static Encoding encoding(org.apache.parquet.format.Encoding stored) {

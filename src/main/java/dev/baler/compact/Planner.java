@@ -88,10 +88,19 @@ final class Planner {
         inputs.stream()
             .collect(
                 groupingBy(
-                    input -> Codecs.successorOf(input.codec()),
+                    input -> successorOf(input.codec()),
                     TreeMap::new,
                     summingLong(Input::sizeBytes)));
     return Collections.max(bytes.entrySet(), Map.Entry.comparingByValue()).getKey();
+  }
+
+  /** The codec for rows that came in {@code found}: the same, or the nearest that all can read. */
+  private static CompressionCodec successorOf(CompressionCodec found) {
+    return switch (found) {
+      case ZSTD, BROTLI -> CompressionCodec.ZSTD;
+      case GZIP -> CompressionCodec.GZIP;
+      case SNAPPY, UNCOMPRESSED, LZO, LZ4, LZ4_RAW -> CompressionCodec.SNAPPY;
+    };
   }
 
   private Recipe recipe(Kind kind) {

@@ -1,5 +1,6 @@
 package dev.baler.send;
 
+import dev.baler.format.Codecs;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -28,7 +29,7 @@ final class RejectedFile implements Closeable {
   RejectedFile(Path path) throws IOException {
     var options =
         ParquetReadOptions.builder(new PlainParquetConfiguration())
-            .withCodecFactory(new Decompressors())
+            .withCodecFactory(Codecs.forReading())
             .usePageChecksumVerification()
             .build();
     try {

@@ -2,30 +2,23 @@ package dev.baler.format;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.github.luben.zstd.Zstd;
-import java.io.ByteArrayInputStream;
 import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.zip.GZIPInputStream;
 import org.apache.parquet.ParquetReadOptions;
-import org.apache.parquet.bytes.BytesInput;
 import org.apache.parquet.column.ColumnDescriptor;
 import org.apache.parquet.column.ColumnReader;
 import org.apache.parquet.column.impl.ColumnReadStoreImpl;
 import org.apache.parquet.column.page.PageReadStore;
 import org.apache.parquet.column.statistics.Statistics;
-import org.apache.parquet.compression.CompressionCodecFactory;
 import org.apache.parquet.conf.PlainParquetConfiguration;
 import org.apache.parquet.example.data.Group;
 import org.apache.parquet.example.data.simple.convert.GroupRecordConverter;
 import org.apache.parquet.hadoop.ParquetFileReader;
 import org.apache.parquet.hadoop.metadata.BlockMetaData;
-import org.apache.parquet.hadoop.metadata.CompressionCodecName;
 import org.apache.parquet.hadoop.metadata.FileMetaData;
 import org.apache.parquet.hadoop.metadata.ParquetMetadata;
 import org.apache.parquet.io.ColumnIOFactory;
@@ -35,7 +28,6 @@ import org.apache.parquet.io.api.Binary;
 import org.apache.parquet.schema.LogicalTypeAnnotation;
 import org.apache.parquet.schema.MessageType;
 import org.apache.parquet.schema.Type;
-import org.xerial.snappy.Snappy;
 
 /** Reads with parquet-java, as Spark and Iceberg do, checking every page's checksum. */
 final class ParquetJava {
@@ -173,49 +165,8 @@ final class ParquetJava {
     return ParquetFileReader.open(
         new LocalInputFile(file),
         ParquetReadOptions.builder(new PlainParquetConfiguration())
-            .withCodecFactory(new Codecs())
+            .withCodecFactory(Codecs.forReading())
             .usePageChecksumVerification()
             .build());
-  }
-
-  /** The stock codecs need Hadoop's runtime. */
-  private static final class Codecs implements CompressionCodecFactory {
-    @Override
-    public BytesInputCompressor getCompressor(CompressionCodecName codec) {
-      throw new UnsupportedOperationException();
-    }
-
-    @Override
-    public BytesInputDecompressor getDecompressor(CompressionCodecName codec) {
-      return new Decompressor(codec);
-    }
-
-    @Override
-    public void release() {}
-  }
-
-  private record Decompressor(CompressionCodecName codec)
-      implements CompressionCodecFactory.BytesInputDecompressor {
-    @Override
-    public BytesInput decompress(BytesInput input, int size) throws IOException {
-      byte[] stored = input.toInputStream().readAllBytes();
-      byte[] plain =
-          switch (codec) {
-            case SNAPPY -> Snappy.uncompress(stored);
-            case ZSTD -> Zstd.decompress(stored, size);
-            case GZIP -> new GZIPInputStream(new ByteArrayInputStream(stored)).readAllBytes();
-            default -> stored;
-          };
-      assertThat(plain.length).isEqualTo(size);
-      return BytesInput.from(plain);
-    }
-
-    @Override
-    public void decompress(ByteBuffer input, int storedSize, ByteBuffer output, int size) {
-      throw new UnsupportedOperationException();
-    }
-
-    @Override
-    public void release() {}
   }
 }

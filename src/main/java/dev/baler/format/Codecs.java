@@ -1,9 +1,8 @@
-package dev.baler.compact;
+package dev.baler.format;
 
 import com.aayushatharva.brotli4j.Brotli4jLoader;
 import com.aayushatharva.brotli4j.decoder.BrotliInputStream;
 import com.github.luben.zstd.Zstd;
-import dev.baler.compact.Unfit.Reason;
 import io.airlift.compress.Decompressor;
 import io.airlift.compress.lz4.Lz4Decompressor;
 import io.airlift.compress.lzo.LzoDecompressor;
@@ -18,22 +17,23 @@ import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.zip.GZIPInputStream;
 import java.util.zip.GZIPOutputStream;
+import org.apache.parquet.bytes.BytesInput;
+import org.apache.parquet.compression.CompressionCodecFactory;
+import org.apache.parquet.compression.CompressionCodecFactory.BytesInputDecompressor;
 import org.apache.parquet.format.CompressionCodec;
+import org.apache.parquet.hadoop.metadata.CompressionCodecName;
 
 /** Parquet's codecs, for any thread. Its own factory would need Hadoop's runtime. */
-final class Codecs {
+public final class Codecs {
   private Codecs() {}
 
-  /** The codec for rows that came in {@code found}: the same, or the nearest that all can read. */
-  static CompressionCodec successorOf(CompressionCodec found) {
-    return switch (found) {
-      case ZSTD, BROTLI -> CompressionCodec.ZSTD;
-      case GZIP -> CompressionCodec.GZIP;
-      case SNAPPY, UNCOMPRESSED, LZO, LZ4, LZ4_RAW -> CompressionCodec.SNAPPY;
-    };
+  /** The same codecs, in the form that parquet-java's file reader takes. */
+  public static CompressionCodecFactory forReading() {
+    return new Reading();
   }
 
-  static byte[] compress(CompressionCodec codec, byte[] plain) throws IOException {
+  /** Only for Snappy, Zstandard and gzip. */
+  public static byte[] compress(CompressionCodec codec, byte[] plain) throws IOException {
     return switch (codec) {
       case SNAPPY -> snappy(plain);
       case ZSTD -> Zstd.compress(plain);
@@ -42,7 +42,13 @@ final class Codecs {
     };
   }
 
-  static byte[] decompress(CompressionCodec codec, byte[] packed, int length) throws IOException {
+  /**
+   * A damaged page may also fail with a codec's own unchecked exception.
+   *
+   * @throws UnsupportedOperationException if this machine cannot run the codec
+   */
+  public static byte[] decompress(CompressionCodec codec, byte[] packed, int length)
+      throws IOException {
     if (packed.length == 0 && length == 0) {
       return packed;
     }
@@ -58,7 +64,7 @@ final class Codecs {
           case LZO -> hadoopFrames(new LzoDecompressor(), packed, length);
         };
     if (plain.length != length) {
-      throw Unfit.damaged("a page is not of the size that its header gives");
+      throw new IOException("a page is not of the size that its header gives");
     }
     return plain;
   }
@@ -84,7 +90,8 @@ final class Codecs {
 
   private static byte[] brotli(byte[] packed, int length) throws IOException {
     if (!Brotli4jLoader.isAvailable()) {
-      throw new Unfit(Reason.UNSUPPORTED, "Brotli, whose library does not load on this machine");
+      throw new UnsupportedOperationException(
+          "Brotli, whose library does not load on this machine");
     }
     return drain(new BrotliInputStream(new ByteArrayInputStream(packed)), length);
   }
@@ -127,5 +134,38 @@ final class Codecs {
 
   private static byte[] cut(byte[] bytes, int length) {
     return length == bytes.length ? bytes : Arrays.copyOf(bytes, length);
+  }
+
+  private static final class Reading implements CompressionCodecFactory {
+    @Override
+    public BytesInputDecompressor getDecompressor(CompressionCodecName codec) {
+      return new PageDecompressor(codec.getParquetCompressionCodec());
+    }
+
+    @Override
+    public BytesInputCompressor getCompressor(CompressionCodecName codec) {
+      throw new UnsupportedOperationException("only for reading");
+    }
+
+    @Override
+    public void release() {}
+  }
+
+  private record PageDecompressor(CompressionCodec codec) implements BytesInputDecompressor {
+    @Override
+    public BytesInput decompress(BytesInput page, int length) throws IOException {
+      return BytesInput.from(Codecs.decompress(codec, page.toInputStream().readAllBytes(), length));
+    }
+
+    @Override
+    public void decompress(ByteBuffer page, int pageLength, ByteBuffer out, int length)
+        throws IOException {
+      byte[] packed = new byte[pageLength];
+      page.get(packed);
+      out.put(Codecs.decompress(codec, packed, length));
+    }
+
+    @Override
+    public void release() {}
   }
 }
