@@ -9,6 +9,7 @@ import dev.baler.store.Store.Listed;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
 /** What earlier runs have copied into an output, by its receipts. */
@@ -60,8 +61,7 @@ final class Copies {
 
   /** A first job that was undone leaves a journal, a blocker, and no receipt. */
   private boolean isBlockerOnly(String folder, Listed file) {
-    return journals.containsKey(folder)
-        && Keys.nameOf(file.key()).startsWith(FolderRun.MERGED_PREFIX);
+    return journals.containsKey(folder) && FolderRun.isMerged(file);
   }
 
   /** Refuses an output that has lost rows, since their sources would never be copied again. */
@@ -94,12 +94,21 @@ final class Copies {
   List<Listed> remaining(BulkStore source, List<Listed> files, Leftovers leftovers) {
     List<Listed> known = files.stream().filter(file -> copied.containsKey(file.key())).toList();
     List<Listed> rest = files.stream().filter(file -> !copied.containsKey(file.key())).toList();
-    if (known.size() < copied.size() && rest.stream().anyMatch(Copies::isMerged)) {
+    Set<String> changed = changed(source, known);
+    if (known.size() - changed.size() < copied.size()
+        && rest.stream().anyMatch(FolderRun::isMerged)) {
       throw new CompactionException(
           "%s has been compacted since it was copied, so its new rows cannot be told from the old; give --output a new folder"
               .formatted(source.location()),
           null);
     }
+    Unfit why = new Unfit(Unfit.Reason.CHANGED, "the output has its rows as they were before");
+    changed.forEach(key -> leftovers.add(key, why));
+    return rest;
+  }
+
+  private Set<String> changed(BulkStore source, List<Listed> known) {
+    Set<String> changed = ConcurrentHashMap.newKeySet();
     bench
         .workers()
         .io
@@ -107,16 +116,10 @@ final class Copies {
             known,
             file -> {
               Stamp stamp = copied.get(file.key());
-              if (stamp != null && !stamp.matches(source, file)) {
-                leftovers.add(
-                    file.key(),
-                    new Unfit(Unfit.Reason.CHANGED, "the output has its rows as they were before"));
+              if (stamp != null && stamp.compare(source, file) == Stamp.Match.DIFFERENT) {
+                changed.add(file.key());
               }
             });
-    return rest;
-  }
-
-  private static boolean isMerged(Listed file) {
-    return Keys.nameOf(file.key()).startsWith(FolderRun.MERGED_PREFIX);
+    return changed;
   }
 }

@@ -6,12 +6,16 @@ import dev.baler.ledger.LedgerException;
 import dev.baler.ledger.Unsettled;
 import dev.baler.settings.Location;
 import dev.baler.store.StoreException;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
 import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
@@ -29,9 +33,28 @@ final class Deletable {
   /** By the ledger that footers name, the names of its unsettled files, if it was found. */
   private final Map<String, Optional<Set<String>>> unsettled = new HashMap<>();
 
-  Deletable(Bench bench, Location tree) {
+  /** The keys of links and of the files that they lead to, without which a link has no rows. */
+  private final Set<String> linked = ConcurrentHashMap.newKeySet();
+
+  Deletable(Bench bench, Location tree, List<Input> files) {
     this.bench = bench;
     this.tree = tree;
+    if (tree.kind() == Location.Kind.DIRECTORY) {
+      bench.workers().io.forEach(files, file -> noteIfLink(file.key()));
+    }
+  }
+
+  private void noteIfLink(String key) {
+    Path root = Path.of(tree.path());
+    Path file = root.resolve(key);
+    if (Files.isSymbolicLink(file)) {
+      linked.add(key);
+      try {
+        linked.add(root.relativize(file.toRealPath()).toString());
+      } catch (IOException e) {
+        LOG.debugf("%s no longer leads to a file: %s", file, e);
+      }
+    }
   }
 
   /** Null if the file may be deleted once its rows are elsewhere. */
@@ -43,6 +66,9 @@ final class Deletable {
     }
     if (BUCKETED.matcher(name).matches()) {
       return new Unfit(Reason.MANAGED, "its name is that of a Spark bucket");
+    }
+    if (linked.contains(input.key())) {
+      return new Unfit(Reason.UNSUPPORTED, "it is a link, or a link leads to it; use --output");
     }
     String ledger = input.variant().mark(Marks.LEDGER);
     if (ledger == null) {

@@ -50,6 +50,10 @@ final class Family {
         throw new Conflict("the files' footers differ in " + key);
       }
     }
+    if (!Objects.equals(
+        Marks.bindingSparkVersion(members.get(0)), Marks.bindingSparkVersion(variant))) {
+      throw new Conflict("the files' footers differ in " + Marks.SPARK_VERSION);
+    }
     schema = Union.of(schema, variant.schema());
     members.add(variant);
   }

@@ -3,6 +3,7 @@ package dev.baler.compact;
 import dev.baler.compact.Job.Copy;
 import dev.baler.compact.Plan.Group;
 import dev.baler.settings.Location;
+import dev.baler.store.Store.Listed;
 import dev.baler.store.Store.Staged;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -12,12 +13,13 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 
 /** Merges the groups of one folder, and commits as it goes, so that a kill loses little work. */
 final class FolderRun {
-  static final String MERGED_PREFIX = "baler-merged-";
+  private static final String MERGED_PREFIX = "baler-merged-";
 
   /** In a bucket, a sweep also reaches what a gateway has staged. */
   private static final Duration BUCKET_GARBAGE_AGE = Duration.ofDays(1);
@@ -39,6 +41,10 @@ final class FolderRun {
     this.receipts = new ArrayList<>(receipts);
     this.leftovers = leftovers;
     this.totals = totals;
+  }
+
+  static boolean isMerged(Listed file) {
+    return Keys.nameOf(file.key()).startsWith(MERGED_PREFIX);
   }
 
   /** Gives the folder up, for the next pass, as soon as another run is ahead in it. */
@@ -71,7 +77,7 @@ final class FolderRun {
         return true;
       } catch (Spoiled e) {
         journal.discard(outputs);
-        leave(e.input, e.why);
+        leave(e.input, ReadAhead.changeIn(e.input).orElse(e.why));
       }
     }
   }
@@ -99,6 +105,7 @@ final class FolderRun {
       journal.discard(outputs); // it had no other to merge with after all
       return true;
     }
+    copied.forEach(FolderRun::requireUnchanged); // the journal does this for the others
     List<Stamp> replaced =
         batch.stream()
             .filter(input -> !input.isCopied())
@@ -114,6 +121,13 @@ final class FolderRun {
     }
     totals.add(batch, outputs);
     return true;
+  }
+
+  private static void requireUnchanged(Input input) {
+    Optional<Unfit> change = ReadAhead.changeIn(input);
+    if (change.isPresent()) {
+      throw new Spoiled(input, change.get());
+    }
   }
 
   private static Copy copyOf(List<Input> inputs) {

@@ -1,17 +1,20 @@
 package dev.baler.compact;
 
+import com.google.common.collect.ArrayListMultimap;
 import com.google.common.collect.ImmutableList;
+import com.google.common.collect.ListMultimap;
 import dev.baler.compact.Job.Copy;
 import dev.baler.compact.Job.Phase;
+import dev.baler.compact.Stamp.Match;
 import dev.baler.store.BulkStore;
 import dev.baler.store.Store.Listed;
 import dev.baler.store.Store.Staged;
 import dev.baler.store.StoreException;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.Executor;
 import org.jboss.logging.Logger;
@@ -53,6 +56,9 @@ final class Journal {
 
   /** The last phase that each job was seen in. */
   private final Map<String, Phase> seen = new HashMap<>();
+
+  /** The id of the job whose inputs {@link #commit} has found unchanged. */
+  private @Nullable String justChecked;
 
   Journal(BulkStore folder, Executor io) {
     this.folder = folder;
@@ -97,10 +103,11 @@ final class Journal {
     while (!seen.containsKey(job.id())) {
       // What is found here still holds at the swap: no run changes the folder without one.
       if ((job.copy() != null && !state.receipts().equals(receipts))
-          || unchanged(job.replaced(), files()).size() < job.replaced().size()) {
+          || !hasAllInputs(job, files())) {
         discard(job.outputs());
         return false;
       }
+      justChecked = job.id();
       state = settle(swap(state.next(job, Phase.PUBLISHING)));
     }
     return seen.get(job.id()) == Phase.FINISHING;
@@ -134,11 +141,25 @@ final class Journal {
   }
 
   private State publish(State state, Job job) {
+    if (!job.id().equals(justChecked)) {
+      discardIfOutdated(job);
+    }
     boolean all = true;
     for (Staged output : job.outputs()) {
       all &= Retry.get(() -> becomesVisible(output, job.blocker()));
     }
     return swap(state.next(job, all ? Phase.FINISHING : Phase.UNDOING));
+  }
+
+  /**
+   * A killed run's job may be days old, and would bring back rows that have since been deleted or
+   * rewritten. Without its staged files it is undone.
+   */
+  private void discardIfOutdated(Job job) {
+    Map<String, Listed> files = files();
+    if (visible(job.outputs(), files).isEmpty() && !hasAllInputs(job, files)) {
+      discard(job.outputs());
+    }
   }
 
   /** The first object to take the name decides this for good, and for every run alike. */
@@ -158,9 +179,10 @@ final class Journal {
   }
 
   private State finish(State state, Job job) {
-    Map<String, Listed> files = files();
-    if (visible(job.outputs(), files).size() < job.outputs().size()) {
-      return stuck(state, "a merged file has been removed or changed");
+    // Each attempt looks again, because a writer may take a name that the one before has freed.
+    String obstacle = Retry.get(() -> deleteInputs(job)).orElse(null);
+    if (obstacle != null) {
+      return stuck(state, obstacle);
     }
     List<String> receipts = state.receipts();
     if (job.copy() != null) {
@@ -168,24 +190,36 @@ final class Journal {
       Retry.run(() -> folder.create(receiptKey(job.id()), receipt));
       receipts = ImmutableList.<String>builder().addAll(receipts).add(job.id()).build();
     }
-    List<String> merged = unchanged(job.replaced(), files);
-    Retry.run(() -> folder.deleteAll(merged, io));
-    merged.forEach(files::remove);
-    for (Stamp input : job.replaced()) {
-      if (files.containsKey(input.key()) && Retry.get(() -> folder.size(input.key())).isPresent()) {
+    return swap(state.cleared(receipts));
+  }
+
+  /** Deletes those that are unchanged, or deletes none and says why. */
+  private Optional<String> deleteInputs(Job job) {
+    Map<String, Listed> files = listOnce();
+    if (visible(job.outputs(), files).size() < job.outputs().size()) {
+      return Optional.of("a merged file has been removed or changed");
+    }
+    ListMultimap<Match, String> inputs = compare(job, files);
+    if (inputs.containsKey(Match.SAME_END)) {
+      return Optional.of(
+          inputs.get(Match.SAME_END).get(0)
+              + " has a new time and may have new rows (delete it if it was only restored)");
+    }
+    folder.deleteAll(inputs.get(Match.SAME), io);
+    for (String key : inputs.get(Match.DIFFERENT)) {
+      if (folder.size(key).isPresent()) {
         LOG.warnf(
             "%s was written again while it was being replaced. It stays, and its old rows are in %s",
-            folder.location().resolve(input.key()),
-            job.outputs().stream().map(Staged::key).toList());
+            folder.location().resolve(key), job.outputs().stream().map(Staged::key).toList());
       }
     }
-    return swap(state.cleared(receipts));
+    return Optional.empty();
   }
 
   private State undo(State state, Job job) {
     Map<String, Listed> files = files();
     List<String> partial = visible(job.outputs(), files);
-    if (!partial.isEmpty() && unchanged(job.replaced(), files).size() < job.replaced().size()) {
+    if (!partial.isEmpty() && !hasAllInputs(job, files)) {
       return stuck(state, "one merged file was lost, and an input has been removed or changed");
     }
     Retry.run(() -> folder.deleteAll(partial, io));
@@ -206,18 +240,26 @@ final class Journal {
   }
 
   private Map<String, Listed> files() {
+    return Retry.get(this::listOnce);
+  }
+
+  private Map<String, Listed> listOnce() {
     Map<String, Listed> files = new HashMap<>();
-    Retry.get(() -> folder.listLevel("", Integer.MAX_VALUE))
-        .forEach(file -> files.put(file.key(), file));
+    folder.listLevel("", Integer.MAX_VALUE).forEach(file -> files.put(file.key(), file));
     return files;
   }
 
-  private List<String> unchanged(List<Stamp> inputs, Map<String, Listed> files) {
-    List<String> keys = new ArrayList<>();
-    for (Stamp input : inputs) {
+  private boolean hasAllInputs(Job job, Map<String, Listed> files) {
+    return compare(job, files).get(Match.SAME).size() == job.replaced().size();
+  }
+
+  /** The keys of the files to be replaced that are still there. */
+  private ListMultimap<Match, String> compare(Job job, Map<String, Listed> files) {
+    ListMultimap<Match, String> keys = ArrayListMultimap.create();
+    for (Stamp input : job.replaced()) {
       Listed file = files.get(input.key());
-      if (file != null && input.matches(folder, file)) {
-        keys.add(input.key());
+      if (file != null) {
+        keys.put(input.compare(folder, file), input.key());
       }
     }
     return keys;

@@ -8,6 +8,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** The keys in a footer's metadata that mean something to compaction. */
 final class Marks {
@@ -20,13 +21,17 @@ final class Marks {
   /** Not a stored key: it stands for those by which a table format marks its files. */
   static final String TABLE_FORMAT = "baler.table-format";
 
+  static final String SPARK_VERSION = "org.apache.spark.version";
+
+  private static final String SPARK_OLD_DATES = "org.apache.spark.legacyDateTime";
+  private static final String SPARK_OLD_INT96 = "org.apache.spark.legacyINT96";
   private static final String GEO = "geo";
 
   /** These change what the values mean, so files that differ in one are not merged. */
   static final List<String> BINDING =
       List.of(
-          "org.apache.spark.legacyDateTime",
-          "org.apache.spark.legacyINT96",
+          SPARK_OLD_DATES,
+          SPARK_OLD_INT96,
           "org.apache.spark.timeZone",
           "writer.time.zone",
           "writer.date.proleptic",
@@ -58,7 +63,18 @@ final class Marks {
 
   /** Whether files that differ in this key have to be told apart. */
   static boolean identifies(String key) {
-    return key.startsWith("baler.") || BINDING.contains(key);
+    return key.startsWith("baler.") || key.equals(SPARK_VERSION) || BINDING.contains(key);
+  }
+
+  /**
+   * The version of Spark that wrote these files, if their dates are misread without it. Spark takes
+   * a version before 3.1 to mean the Julian calendar, and heeds its own marks only beside a
+   * version.
+   */
+  static @Nullable String bindingSparkVersion(Variant variant) {
+    String version = variant.mark(SPARK_VERSION);
+    boolean marked = variant.mark(SPARK_OLD_DATES) != null || variant.mark(SPARK_OLD_INT96) != null;
+    return version != null && (marked || version.compareTo("3.1.0") < 0) ? version : null;
   }
 
   static boolean describesColumns(String key) {

@@ -62,7 +62,7 @@ final class Pass {
     }
     hiddenCount = listing.hiddenCount;
     found.addAll(survey.of(new Tree(source, Fate.REPLACED), listing.files, leftovers));
-    Deletable deletable = new Deletable(bench, options.source());
+    Deletable deletable = new Deletable(bench, options.source(), found);
     List<Input> inputs = new ArrayList<>();
     for (Input input : found) {
       if (options.sizing().isSmall(input.sizeBytes()) && !input.isBlocker()) {
@@ -97,11 +97,11 @@ final class Pass {
     List<Input> inputs =
         new ArrayList<>(survey.of(new Tree(target, Fate.REPLACED), written.files, ignored));
     copies.requireRows(inputs, leftovers);
-    inputs.removeIf(input -> !Keys.nameOf(input.key()).startsWith(FolderRun.MERGED_PREFIX));
+    inputs.removeIf(input -> !FolderRun.isMerged(input.file()));
 
     BulkStore source = bench.open(options.source());
     Listing listing = list(source);
-    requireAtRest(listing.journals);
+    requireAtRest(listing);
     TableFormats.Table table =
         listing.table != null
             ? listing.table
@@ -118,7 +118,12 @@ final class Pass {
   }
 
   /** In the middle of a job, a folder has some rows twice. */
-  private void requireAtRest(Set<String> sourceFolders) {
+  private void requireAtRest(Listing source) {
+    // A listing takes time, so it can have a merged file and lack the journal written before it.
+    Set<String> sourceFolders = new HashSet<>(source.journals);
+    source.files.stream()
+        .filter(FolderRun::isMerged)
+        .forEach(file -> sourceFolders.add(Keys.folderOf(file.key())));
     bench
         .workers()
         .folders

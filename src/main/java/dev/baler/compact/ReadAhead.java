@@ -8,6 +8,7 @@ import dev.baler.compact.RowSource.Mapping;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.function.BiConsumer;
@@ -102,6 +103,24 @@ final class ReadAhead {
     return Math.max(input.sizeBytes(), input.rawBytes()) <= HELD_BYTES;
   }
 
+  /** A large input is read in many requests, which may have met different versions of it. */
+  static Optional<Unfit> changeIn(Input input) {
+    try {
+      if (input.sizeBytes() > HELD_BYTES) {
+        requireSame(Content.open(input.tree().store(), input.file(), 0), input);
+      }
+      return Optional.empty();
+    } catch (Unfit change) {
+      return Optional.of(change);
+    }
+  }
+
+  private static void requireSame(Content content, Input input) {
+    if (content.fingerprint() != input.fingerprint()) {
+      throw new Unfit(Unfit.Reason.CHANGED, "it was written again during this run");
+    }
+  }
+
   private Opened open(Input input) {
     Content content =
         input.spooledAt() == Spool.NOWHERE
@@ -110,9 +129,7 @@ final class ReadAhead {
                 input.tree().store(),
                 input.file(),
                 bench.spool().read(input.spooledAt(), (int) input.sizeBytes()));
-    if (content.fingerprint() != input.fingerprint()) {
-      throw new Unfit(Unfit.Reason.CHANGED, "it was written again during this run");
-    }
+    requireSame(content, input);
     Footer footer = Footer.of(content);
     Mapping mapping = mappings.getUnchecked(input.variant());
     Deque<RowSource> sources = new ArrayDeque<>(1);

@@ -5,6 +5,13 @@ import dev.baler.store.Store.Listed;
 
 /** An input as it was when it was merged. Writers reuse names, so a key alone is not enough. */
 record Stamp(String key, long sizeBytes, long modifiedMs, int fingerprint) {
+  enum Match {
+    SAME,
+    /** Its time is new, and the fingerprint, which fits, covers only the end of it. */
+    SAME_END,
+    DIFFERENT
+  }
+
   static Stamp of(String key, Input input) {
     return new Stamp(
         key, input.sizeBytes(), input.file().modified().toEpochMilli(), input.fingerprint());
@@ -24,13 +31,20 @@ record Stamp(String key, long sizeBytes, long modifiedMs, int fingerprint) {
   }
 
   /** Reads the file if only its time differs, as it does after a restore or a move. */
-  boolean matches(BulkStore store, Listed file) {
+  Match compare(BulkStore store, Listed file) {
+    if (file.sizeBytes() != sizeBytes) {
+      return Match.DIFFERENT;
+    }
+    if (file.modified().toEpochMilli() == modifiedMs) {
+      return Match.SAME;
+    }
     try {
-      return file.sizeBytes() == sizeBytes
-          && (file.modified().toEpochMilli() == modifiedMs
-              || Content.open(store, file, 0).fingerprint() == fingerprint);
+      if (Content.open(store, file, 0).fingerprint() != fingerprint) {
+        return Match.DIFFERENT;
+      }
+      return sizeBytes <= Content.TAIL_BYTES ? Match.SAME : Match.SAME_END;
     } catch (Unfit unreadable) {
-      return false;
+      return Match.DIFFERENT;
     }
   }
 }

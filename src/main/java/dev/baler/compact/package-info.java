@@ -14,7 +14,7 @@
  * <table>
  *   <caption>A job's phases. Any run takes a job that it finds to its end.</caption>
  *   <tr><td>PUBLISHING<td>make each staged output visible, or put a blocker at its name
- *   <tr><td>FINISHING<td>all are visible: write the receipt, delete the replaced files, clear
+ *   <tr><td>FINISHING<td>all are visible: delete the replaced files, write the receipt, clear
  *   <tr><td>UNDOING<td>one is lost: delete the other outputs, clear
  * </table>
  *

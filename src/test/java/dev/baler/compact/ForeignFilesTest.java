@@ -43,10 +43,10 @@ class ForeignFilesTest {
       for (String version : List.of("v1", "v2")) {
         Trees.write(
             tree.resolve(codec + version + ".parquet"),
-            EVERY_TYPE.formatted(from, from + 300),
+            EVERY_TYPE.formatted(from, from + 100),
             "compression " + codec,
             "parquet_version " + version);
-        from += 300;
+        from += 100;
       }
     }
     Map<String, String> types = Duck.types(Duck.table(tree));
@@ -266,6 +266,34 @@ class ForeignFilesTest {
         .containsExactly(
             "geo={\"version\":\"1.0.0\",\"columns\":{\"g\":{\"encoding\":\"WKB\",\"geometry_types\":[]}}}");
     assertThat(Trees.parquet(tree.resolve("julian"))).hasSize(2);
+  }
+
+  @Test
+  void sparksVersionIsKeptWhereItDecidesTheCalendar() {
+    String version = "org.apache.spark.version";
+    Map<String, List<String>> footers =
+        Map.of(
+            "old", List.of("'2.4.8'", "'3.5.1'"),
+            "new", List.of("'3.4.0'", "'3.5.1'"),
+            "marked",
+                List.of(
+                    "'3.4.0', 'org.apache.spark.legacyDateTime': ''",
+                    "'3.5.1', 'org.apache.spark.legacyDateTime': ''"));
+    footers.forEach(
+        (folder, pair) -> {
+          for (int i = 0; i < 2; i++) {
+            Trees.write(
+                tree.resolve(folder + "/" + i + ".parquet"),
+                "select date '1500-01-01' d",
+                "kv_metadata {'" + version + "': " + pair.get(i) + "}");
+          }
+        });
+
+    assertThat(Trees.inPlace(tree)).contains("Merged 2 files", "footers differ in " + version);
+
+    assertThat(Trees.parquet(tree.resolve("new"))).hasSize(1);
+    assertThat(metadata("old")).containsExactly(version + "=2.4.8", version + "=3.5.1");
+    assertThat(metadata("marked")).contains(version + "=3.4.0", version + "=3.5.1");
   }
 
   private List<Object> metadata(String folder) {

@@ -4,20 +4,19 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.baler.compact.Options.Sizing;
+import dev.baler.compact.Requests.Event;
+import dev.baler.compact.Requests.Killed;
 import dev.baler.settings.Location;
 import dev.baler.store.BulkStore;
 import dev.baler.store.Store.Staged;
 import dev.baler.store.StoreException;
-import dev.baler.store.Stores;
 import dev.baler.testing.Duck;
 import java.io.IOException;
-import java.lang.reflect.InvocationHandler;
-import java.lang.reflect.InvocationTargetException;
-import java.lang.reflect.Proxy;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -25,7 +24,6 @@ import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiPredicate;
 import org.junit.jupiter.api.BeforeAll;
@@ -37,7 +35,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 /** Whatever happens at whichever step, every row ends up in the tree once. */
 class InterruptionTest {
   private static final Sizing SIZING = new Sizing(64 << 10, 64 << 20);
-  private static final int ROWS = 3 * 1100 + 6 * 250;
+  private static final int ROWS = 3 * 950 + 10 * 90;
   private static final Set<String> STEPS =
       Set.of("stage", "swap", "create", "publish", "deleteAll");
 
@@ -54,21 +52,11 @@ class InterruptionTest {
     OUTPUT
   }
 
-  /** What happens in place of one request. */
-  private interface Event {
-    Object at(BulkStore store, String method, Object[] args, Callable<Object> request)
-        throws Exception;
-  }
-
-  private static final class Killed extends Error {
-    private static final long serialVersionUID = 1L;
-  }
-
   /** The first files are so large that a job has several outputs; the rest make a second job. */
   @BeforeAll
   static void makeTree() {
-    for (int i = 0, from = 0; i < 9; i++) {
-      int rows = i < 3 ? 1100 : 250;
+    for (int i = 0, from = 0; i < 13; i++) {
+      int rows = i < 3 ? 950 : 90;
       Trees.write(original.resolve("dt=1/" + i + ".parquet"), Trees.noise(from, rows));
       from += rows;
     }
@@ -77,7 +65,7 @@ class InterruptionTest {
   @ParameterizedTest
   @EnumSource(Mode.class)
   void aKill(Mode mode) throws IOException {
-    atEachStep(mode, InterruptionTest::kill, true);
+    atEachStep(mode, STEPS, InterruptionTest::kill, true);
   }
 
   @ParameterizedTest
@@ -85,6 +73,7 @@ class InterruptionTest {
   void aKillAndTheLossOfWhatWasStaged(Mode mode) throws IOException {
     atEachStep(
         mode,
+        Set.of("publish"), // at any other step, no recorded job has a staged file
         (store, method, args, request) -> {
           store.sweep(Instant.now().plusSeconds(60));
           throw new Killed();
@@ -97,6 +86,7 @@ class InterruptionTest {
   void aWholeOtherRun(Mode mode) throws IOException {
     atEachStep(
         mode,
+        STEPS,
         (store, method, args, request) -> {
           Trees.run(options);
           return request.call();
@@ -106,14 +96,23 @@ class InterruptionTest {
 
   @ParameterizedTest
   @EnumSource(Mode.class)
-  void aLostReply(Mode mode) throws IOException {
-    atEachStep(
-        mode,
+  void theLossOfEachFirstReply(Mode mode) throws IOException {
+    newTrial(mode);
+    AtomicInteger requests = new AtomicInteger();
+    List<String> lost = new ArrayList<>();
+
+    runWith(
+        (method, nth) -> requests.incrementAndGet() % 2 == 1,
         (store, method, args, request) -> {
           request.call();
+          lost.add(method);
           throw new StoreException(StoreException.Fault.UNAVAILABLE, "no reply", null);
-        },
-        false);
+        });
+
+    assertThat(lost)
+        .as("a job with several outputs, and then another job")
+        .containsSubsequence("publish", "publish", "deleteAll", "publish", "deleteAll");
+    assertEachRowOnce("lost replies");
   }
 
   @ParameterizedTest
@@ -211,13 +210,15 @@ class InterruptionTest {
     throw new Killed();
   }
 
-  private void atEachStep(Mode mode, Event event, boolean endsTidy) throws IOException {
+  private void atEachStep(Mode mode, Set<String> steps, Event event, boolean endsTidy)
+      throws IOException {
     AtomicInteger step = new AtomicInteger();
     for (int chosen = 1; ; chosen++) {
       newTrial(mode);
       step.set(0);
       int at = chosen;
-      boolean killed = runWith((method, nth) -> step.incrementAndGet() == at, event);
+      boolean killed =
+          runWith((method, nth) -> steps.contains(method) && step.incrementAndGet() == at, event);
       if (killed) {
         Trees.run(options);
       }
@@ -232,7 +233,7 @@ class InterruptionTest {
             .hasSizeLessThan(2);
       }
       if (step.get() < chosen) {
-        assertThat(chosen).as("steps").isGreaterThan(10);
+        assertThat(chosen).as("steps").isGreaterThan(2 * steps.size());
         return;
       }
     }
@@ -240,49 +241,23 @@ class InterruptionTest {
 
   /** Says whether the run was killed. {@code when} gets a method and the number of its call. */
   private boolean runWith(BiPredicate<String, Integer> when, Event event) {
-    Stores stores = Trees.disk();
-    AtomicBoolean dead = new AtomicBoolean();
     Map<String, Integer> calls = new ConcurrentHashMap<>();
     try {
-      new Compaction(
-              folder -> {
-                BulkStore store = stores.open(folder, folder);
-                return watched(
-                    (proxy, method, args) -> {
-                      Callable<Object> request = () -> method.invoke(store, args);
-                      String name = method.getName();
-                      boolean isStep =
-                          STEPS.contains(name)
-                              && folder.path().endsWith("dt=1")
-                              && !Arrays.toString(args).contains(".probe");
-                      try {
-                        if (dead.get()) {
-                          throw new Killed();
-                        }
-                        return isStep && when.test(name, calls.merge(name, 1, Integer::sum))
-                            ? event.at(store, name, args, request)
-                            : request.call();
-                      } catch (Killed e) {
-                        dead.set(true);
-                        throw e;
-                      } catch (InvocationTargetException e) {
-                        throw e.getCause();
-                      }
-                    });
-              },
-              options,
-              Progress.NONE)
-          .run();
+      Requests.run(
+          options,
+          (store, method, args, request) -> {
+            boolean isStep =
+                STEPS.contains(method)
+                    && store.location().path().endsWith("dt=1")
+                    && !Arrays.toString(args).contains(".probe");
+            return isStep && when.test(method, calls.merge(method, 1, Integer::sum))
+                ? event.at(store, method, args, request)
+                : request.call();
+          });
       return false;
     } catch (Killed e) {
       return true;
     }
-  }
-
-  private static BulkStore watched(InvocationHandler handler) {
-    return (BulkStore)
-        Proxy.newProxyInstance(
-            BulkStore.class.getClassLoader(), new Class<?>[] {BulkStore.class}, handler);
   }
 
   private void newTrial(Mode mode) throws IOException {

@@ -83,6 +83,18 @@ class LeftAloneTest {
   }
 
   @Test
+  void aLinkKeepsItsRows() throws IOException {
+    Path target = Trees.write(tree.resolve("m.parquet"), Trees.noise(200, 100));
+    Path other = Files.createDirectory(tree.resolveSibling("dt=2"));
+    Files.createSymbolicLink(other.resolve("link.parquet"), target);
+
+    assertThat(Trees.inPlace(tree.getParent()))
+        .contains("Merged 2 files", "dt=1/m.parquet: it is a link, or");
+
+    assertThat(Duck.number("select count(*) from " + Duck.table(other))).isEqualTo(100);
+  }
+
+  @Test
   void aPageThatFailsItsChecksumIsFound() throws IOException {
     Path bad = tree.resolve("m.parquet");
     JavaFiles.write(

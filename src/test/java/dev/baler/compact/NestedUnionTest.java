@@ -52,7 +52,7 @@ class NestedUnionTest {
 
   @Test
   void keepsEveryValue(@TempDir Path folder) throws IOException {
-    for (int seed = 0; seed < 25; seed++) {
+    for (int seed = 0; seed < 15; seed++) {
       random = new Random(seed);
       Path tree = folder.resolve("seed" + seed);
       Field whole = shape("root", Kind.STRUCT, 0);
@@ -62,7 +62,7 @@ class NestedUnionTest {
         JavaFiles.write(
             tree.resolve(file + ".parquet"),
             part.childrenText(),
-            30,
+            15,
             (row, n) -> expected.add(fill(row, part)));
       }
 

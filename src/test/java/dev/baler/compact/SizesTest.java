@@ -14,7 +14,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** All files but one are within 10% of the target, whatever goes in. */
 class SizesTest {
-  private static final long TARGET_BYTES = 512 << 10;
+  private static final long TARGET_BYTES = 256 << 10;
   private static final Sizing SIZING = new Sizing(TARGET_BYTES, 64 << 20);
 
   @TempDir Path tree;
@@ -26,11 +26,11 @@ class SizesTest {
       quoteCharacter = '^',
       textBlock =
           """
-          tiny files => 60 => 700 => snappy => md5(range::varchar)
-          files of over half the target => 7 => 8000 => zstd => md5(range::varchar) || md5((-range)::varchar)
-          files that shrink => 30 => 2000 => uncompressed => md5(range::varchar) || repeat('pad', 30)
-          files that grow => 12 => 5000 => lz4_raw => md5((range % 2000 + range // 5000 * 9999)::varchar) || md5((range % 2000)::varchar)
-          sizes that swing => 24 => 1500 => gzip => if(range // 4000 % 2 = 0, repeat('a', 200), sha256(range::varchar) || sha256((-range)::varchar) || md5(range::varchar))
+          tiny files => 40 => 525 => snappy => md5(range::varchar)
+          files of over half the target => 7 => 4000 => zstd => md5(range::varchar) || md5((-range)::varchar)
+          files that shrink => 20 => 1500 => uncompressed => md5(range::varchar) || repeat('pad', 30)
+          files that grow => 12 => 2500 => lz4_raw => md5((range % 1000 + range // 2500 * 9999)::varchar) || md5((range % 1000)::varchar)
+          sizes that swing => 24 => 750 => gzip => if(range // 2000 % 2 = 0, repeat('a', 200), sha256(range::varchar) || sha256((-range)::varchar) || md5(range::varchar))
           """)
   void inPlace(String what, int files, int rows, String codec, String value) {
     for (int i = 0; i < files; i++) {
@@ -53,7 +53,7 @@ class SizesTest {
 
   @Test
   void aLargeFileIsSplit() {
-    Trees.write(tree.resolve("large.parquet"), Trees.noise(0, 150_000));
+    Trees.write(tree.resolve("large.parquet"), Trees.noise(0, 60_000));
 
     Trees.run(Trees.options(tree, output, SIZING, null));
 
@@ -66,12 +66,12 @@ class SizesTest {
     for (int i = 0; i < 5; i++) {
       String rows =
           "select *, id % 3 few, id / 3 fraction, null::int none from ("
-              + Trees.noise(i * 12_288L, 12_288)
+              + Trees.noise(i * 6144L, 6144)
               + ")";
       Trees.write(
           tree.resolve(i + ".parquet"),
           rows,
-          "row_group_size 4096",
+          "row_group_size 2048",
           "compression " + (i == 0 ? "gzip" : "snappy"));
     }
 
