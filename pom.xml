@@ -24,6 +24,8 @@
     <quarkus.version>3.33.2</quarkus.version>
     <quarkus.analytics.disabled>true</quarkus.analytics.disabled>
     <argLine/>
+    <!-- Tests are short, so the optimising compiler costs more than it saves. -->
+    <test.jvm>-Xmx1g -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Djava.util.logging.manager=org.jboss.logmanager.LogManager</test.jvm>
   </properties>
 
   <dependencyManagement>
@@ -274,7 +276,8 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <version>3.5.6</version>
         <configuration>
-          <argLine>@{argLine} -Xmx1g</argLine>
+          <forkCount>2</forkCount>
+          <argLine>@{argLine} ${test.jvm}</argLine>
           <environmentVariables>
             <AWS_EC2_METADATA_DISABLED>true</AWS_EC2_METADATA_DISABLED>
             <NO_GCE_CHECK>true</NO_GCE_CHECK>
@@ -286,7 +289,8 @@
         <artifactId>maven-failsafe-plugin</artifactId>
         <version>3.5.6</version>
         <configuration>
-          <argLine>@{argLine} -Xmx1g</argLine>
+          <forkCount>2</forkCount>
+          <argLine>@{argLine} ${test.jvm}</argLine>
           <environmentVariables>
             <AWS_EC2_METADATA_DISABLED>true</AWS_EC2_METADATA_DISABLED>
             <NO_GCE_CHECK>true</NO_GCE_CHECK>

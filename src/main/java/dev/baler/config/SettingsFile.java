@@ -97,12 +97,12 @@ final class SettingsFile {
       return new Written.Items(
           list.getValue().stream().map(item -> yaml.text(item, "an item of " + key)).toList());
     }
-    if (!(node instanceof MappingNode)) {
+    if (!(node instanceof MappingNode mapping)) {
       return new Written.Text(yaml.text(node, key));
     }
     Map<String, String> entries = new LinkedHashMap<>();
     if (setting.type().form() == Form.MAP) {
-      copyEntries((MappingNode) node, key, entries);
+      copyEntries(mapping, key, entries);
     }
     return new Written.Entries(entries);
   }

@@ -13,6 +13,8 @@ public final class Unsettled {
   private Unsettled() {}
 
   /**
+   * The files of the pending manifests.
+   *
    * @param ledger the folder of one stream's ledger
    * @return their keys in the table or among the rejected records; empty if there is no ledger
    */
