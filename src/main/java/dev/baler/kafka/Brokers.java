@@ -21,6 +21,7 @@ import org.apache.kafka.clients.admin.MemberDescription;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.RecordsToDelete;
+import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.KafkaException;
@@ -66,7 +67,13 @@ final class Brokers implements AutoCloseable {
         .forEach(
             (name, answer) ->
                 unless(UnknownTopicOrPartitionException.class, answer)
-                    .map(found -> new Topic(name, found.topicId(), found.partitions().size()))
+                    .map(
+                        found ->
+                            new Topic(
+                                name,
+                                found.topicId(),
+                                found.partitions().size(),
+                                replicationOf(found)))
                     .ifPresent(topic -> topics.put(name, topic)));
     return new Topics(topics, askedNanos);
   }
@@ -145,6 +152,10 @@ final class Brokers implements AutoCloseable {
     if (admin != null) {
       admin.close(Duration.ZERO);
     }
+  }
+
+  private static int replicationOf(TopicDescription topic) {
+    return topic.partitions().stream().mapToInt(p -> p.replicas().size()).min().orElse(0);
   }
 
   private Map<TopicPartition, Long> offsets(

@@ -5,6 +5,7 @@ import dev.baler.log.LogException;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.OptionalInt;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
@@ -59,11 +60,12 @@ final class Clerk {
     }
     // A flush answers once it sees these offsets, with a state that must count their files.
     peers.reportNow();
+    OptionalInt keyed = ownTopic == null ? OptionalInt.empty() : ownTopic.fixedPartitions();
     Map<TopicPartition, OffsetAndMetadata> offsets = new HashMap<>();
     floors.forEach(
         (place, floor) -> {
           if (channel.topics().has(place.source)) {
-            offsets.put(place.partition(), origin.stamp(place.source, floor));
+            offsets.put(place.partition(), origin.stamp(place.source, floor, keyed));
           }
         });
     try {

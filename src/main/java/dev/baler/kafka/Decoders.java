@@ -29,12 +29,17 @@ final class Decoders {
     return current.stored();
   }
 
-  /** A source with no splitting is Baler's own, and holds entries that are split already. */
+  /** For the stream's own topic, whose entries are split already. */
+  RecordDecoder entries() {
+    return entries;
+  }
+
+  /** For any other topic. */
   RecordDecoder at(Feed.Cursor cursor, long offset) {
     Map.Entry<Long, String> inForce = cursor.splittings().floorEntry(offset);
-    return inForce == null
-        ? entries
-        : bySplitting.computeIfAbsent(inForce.getValue(), stored -> make(Splitting.parse(stored)));
+    return bySplitting.computeIfAbsent(
+        inForce == null ? currentSplitting() : inForce.getValue(),
+        stored -> make(Splitting.parse(stored)));
   }
 
   private RecordDecoder make(Splitting splitting) {

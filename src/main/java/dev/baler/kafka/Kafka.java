@@ -1,6 +1,10 @@
 package dev.baler.kafka;
 
+import com.google.common.base.Suppliers;
 import com.google.common.util.concurrent.ThreadFactoryBuilder;
+import dev.baler.ledger.FirstTopics;
+import dev.baler.ledger.Lake;
+import dev.baler.ledger.LedgerException;
 import dev.baler.log.LogException;
 import dev.baler.pipeline.Broker;
 import dev.baler.pipeline.Gateway;
@@ -8,11 +12,13 @@ import dev.baler.pipeline.Link;
 import dev.baler.pipeline.Refusal;
 import dev.baler.settings.KafkaSettings;
 import dev.baler.settings.Settings;
+import dev.baler.store.StoreException;
+import dev.baler.store.Stores;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
@@ -20,6 +26,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.Producer;
 import org.jboss.logging.Logger;
@@ -51,7 +58,10 @@ public final class Kafka implements Broker {
   private volatile @Nullable Gateway gateway;
 
   /** The topics that were there when this process first looked. */
-  private volatile @Nullable Set<String> firstTopics;
+  private volatile @Nullable Set<String> firstSeen;
+
+  /** Those that were there at the first start of all. A failure is not remembered. */
+  private final Supplier<Set<String>> firstTopics = Suppliers.memoize(this::establishFirstTopics);
 
   private @Nullable Channels channels;
   private @Nullable Producer<byte[], byte[]> producer;
@@ -66,17 +76,26 @@ public final class Kafka implements Broker {
 
   @Override
   public synchronized @Nullable Link link(Link.Host host) {
-    Context context =
-        new Context(host, settings, clients, brokers, threads, new Problems(host.name()));
+    Context context = contextOf(host);
     if (settings.logTopic() == null && context.foreignTopics().isEmpty()) {
       return null;
     }
-    StreamLink link = new StreamLink(context, startOf(context), this::producer);
+    StreamLink link = new StreamLink(context, () -> startOf(context), this::producer);
     links.add(link);
     if (channels != null) {
       link.use(channels);
     }
     return link;
+  }
+
+  @Override
+  public CompletableFuture<Boolean> verifyDrained(Link.Host host) {
+    return CompletableFuture.supplyAsync(
+        () -> {
+          host.notes().head().ifPresent(head -> FormerLogs.verifyDrained(contextOf(host), head));
+          return true;
+        },
+        threads);
   }
 
   @Override
@@ -108,13 +127,29 @@ public final class Kafka implements Broker {
     discovery.soon();
   }
 
+  private Context contextOf(Link.Host host) {
+    return new Context(host, settings, clients, brokers, threads, new Problems(host.name()));
+  }
+
   /**
-   * A topic that was made while Baler ran is new from its first record, however late it is found.
+   * Blocks. A topic that was made after the first start is read whole, however late it is found.
    */
   private KafkaSettings.Start startOf(Context context) {
-    Set<String> old = firstTopics;
-    boolean isNew = old != null && Collections.disjoint(old, context.foreignTopics());
+    String stream = context.host().name();
+    boolean isNew =
+        settings.patternMatches(stream)
+            && !gatewaySettings.streams().containsKey(stream)
+            && !firstTopics.get().contains(stream);
     return isNew ? new KafkaSettings.Start.Earliest() : context.input().start();
+  }
+
+  /** Blocks. The first process to get here decides for all. */
+  private Set<String> establishFirstTopics() {
+    Set<String> seen = Objects.requireNonNullElseGet(firstSeen, brokers::topicNames);
+    try (Stores stores = new Stores(gatewaySettings.store())) {
+      return FirstTopics.establish(
+          stores.open(gatewaySettings.store().destination().resolve(Lake.LEDGERS)), seen);
+    }
   }
 
   /** Opens a stream for each topic that matches the pattern, or that another instance has made. */
@@ -126,8 +161,8 @@ public final class Kafka implements Broker {
     }
     try {
       Set<String> topics = brokers.topicNames();
-      if (firstTopics == null) {
-        firstTopics = topics;
+      if (firstSeen == null) {
+        firstSeen = topics;
       }
       String ownPrefix = settings.nameFor("");
       for (String topic : new TreeSet<>(topics)) {
@@ -137,8 +172,13 @@ public final class Kafka implements Broker {
           adopt(open, topic.substring(ownPrefix.length()));
         }
       }
+      if (settings.topicPattern() != null) {
+        var unused = firstTopics.get();
+      }
     } catch (LogException e) {
       complain("Cannot look for new topics, and will keep trying: " + e.getMessage());
+    } catch (StoreException | LedgerException e) {
+      complain("Cannot tell which topics are new, and will keep trying: " + e.getMessage());
     }
   }
 

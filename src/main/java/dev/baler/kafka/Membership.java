@@ -1,5 +1,7 @@
 package dev.baler.kafka;
 
+import com.google.common.base.Throwables;
+import com.google.common.collect.Iterables;
 import dev.baler.kafka.Place.Hold;
 import dev.baler.log.Feed;
 import java.time.Duration;
@@ -12,6 +14,7 @@ import java.util.Objects;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import org.apache.kafka.clients.consumer.LogTruncationException;
 import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
@@ -32,6 +35,7 @@ final class Membership implements Channel.Listener {
   private final Outbox outbox;
   private final Chore chore;
   private final Map<String, Place> places = new ConcurrentHashMap<>();
+  private final Set<String> ownSources = ConcurrentHashMap.newKeySet();
   private final Set<TopicPartition> arriving = new HashSet<>();
   private final Queue<Stretch> polled = new ArrayDeque<>();
 
@@ -51,6 +55,13 @@ final class Membership implements Channel.Listener {
 
   Map<String, Place> places() {
     return places;
+  }
+
+  /**
+   * Whether a source that has had a place, even if it has none now, is of the stream's own topic.
+   */
+  boolean isOwn(String source) {
+    return ownSources.contains(source);
   }
 
   @Nullable Channel channel() {
@@ -195,12 +206,31 @@ final class Membership implements Channel.Listener {
     whileOpen(
         from,
         () -> {
+          Iterables.filter(Throwables.getCausalChain(failure), LogTruncationException.class)
+              .forEach(truncation -> reportReused(from, truncation));
           if (!(failure instanceof OffsetOutOfRangeException)) {
             context.problems().failed(Problems.Part.CHANNEL, context.clients().explain(failure));
           }
           backOff();
           closeChannel();
         });
+  }
+
+  /** The log may have grown again by the next seek, which would then find nothing wrong. */
+  private void reportReused(Channel from, LogTruncationException truncation) {
+    truncation
+        .divergentOffsets()
+        .forEach(
+            (partition, divergent) -> {
+              Place place = places.get(from.topics().source(partition));
+              if (place != null) {
+                outbox.lose(
+                    place,
+                    divergent.offset(),
+                    place.nextOffset,
+                    "were read before the log was cut back; records that get them will be skipped");
+              }
+            });
   }
 
   private void open() {
@@ -221,6 +251,9 @@ final class Membership implements Channel.Listener {
 
   private void take(TopicPartition partition, Origin origin, long startOffset) {
     String source = topics.source(partition);
+    if (context.isOwn(partition.topic())) {
+      ownSources.add(source);
+    }
     Place place = places.get(source);
     if (place != null && place.hold != Hold.VANISHED) {
       place.hold = Hold.ASSIGNED;

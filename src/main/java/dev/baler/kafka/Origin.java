@@ -12,7 +12,9 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.TreeMap;
+import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
@@ -27,7 +29,7 @@ import org.apache.kafka.common.TopicPartition;
 record Origin(String headId, Location ledger, Map<String, Long> startOffsets) {
   private static final String START_NOTE = "kafka-start";
   private static final Pattern STAMP =
-      Pattern.compile("baler head=(\\S+) source=(\\S+) ledger=(.*)");
+      Pattern.compile("baler head=(\\S+) source=(\\S+) (?:keyed=(\\d{1,9}) )?ledger=(.*)");
 
   /**
    * Blocks.
@@ -35,18 +37,23 @@ record Origin(String headId, Location ledger, Map<String, Long> startOffsets) {
    * @param start applies only if no instance has ever started this stream
    * @throws StartException if the stream must not read
    */
-  static Origin settle(Context context, Start start) {
+  static Origin settle(Context context, Supplier<Start> start) {
     Notes notes = context.host().notes();
     // In this order, so that offsets committed by an instance that started beside this one are
     // never seen without the head that it made first.
     var committed = context.brokers().committed(context.name());
     Optional<Head> found = notes.head();
     verifyGroup(context.name(), committed.values(), found, notes.location());
+    found.ifPresent(head -> FormerLogs.verifyDrained(context, head));
     Map<String, String> wanted = new TreeMap<>();
+    if (context.settings().logTopic() != null) {
+      wanted.put(Head.LOG_TOPIC_NOTE + context.name(), "");
+    }
     boolean begun = found.filter(head -> head.notes().containsKey(START_NOTE)).isPresent();
     if (!begun && !context.foreignTopics().isEmpty()) {
+      Start from = start.get();
       Topics topics = context.brokers().describe(context.foreignTopics());
-      wanted.put(START_NOTE, write(topics.bySource(offsets(context.brokers(), topics, start))));
+      wanted.put(START_NOTE, write(topics.bySource(offsets(context.brokers(), topics, from))));
     }
     Head head = notes.establish(wanted);
     return new Origin(head.id(), notes.location(), read(head.notes().getOrDefault(START_NOTE, "")));
@@ -57,11 +64,11 @@ record Origin(String headId, Location ledger, Map<String, Long> startOffsets) {
       String group, Collection<OffsetAndMetadata> committed, Optional<Head> head, Location ledger) {
     for (OffsetAndMetadata offset : committed) {
       Matcher stamp = STAMP.matcher(offset.metadata());
-      if (stamp.matches() && !stamp.group(3).equals(ledger.toString())) {
+      if (stamp.matches() && !stamp.group(4).equals(ledger.toString())) {
         throw new StartException(
             ("the Kafka group %s publishes to %s, and not to %s. Give this gateway its own"
                     + " baler.kafka.prefix; or, if the lake has moved, delete the group")
-                .formatted(group, stamp.group(3), ledger),
+                .formatted(group, stamp.group(4), ledger),
             null);
       }
       // Offsets with no stamp were set by a tool, which changes nothing for a stream with a head.
@@ -75,10 +82,24 @@ record Origin(String headId, Location ledger, Map<String, Long> startOffsets) {
     }
   }
 
-  /** A floor as it is committed to Kafka, naming the ledger that has it. */
-  OffsetAndMetadata stamp(String source, long floor) {
+  /**
+   * A floor as it is committed to Kafka, naming the ledger that has it.
+   *
+   * @param keyedPartitions as the head has it, for an instance that starts while the store is down
+   */
+  OffsetAndMetadata stamp(String source, long floor, OptionalInt keyedPartitions) {
+    String keyed = keyedPartitions.isPresent() ? " keyed=" + keyedPartitions.getAsInt() : "";
     return new OffsetAndMetadata(
-        floor, "baler head=" + headId + " source=" + source + " ledger=" + ledger);
+        floor, "baler head=" + headId + " source=" + source + keyed + " ledger=" + ledger);
+  }
+
+  /** How many partitions take keyed entries, if any stamp says so. */
+  static OptionalInt keyedPartitions(Collection<OffsetAndMetadata> committed) {
+    return committed.stream()
+        .map(offset -> STAMP.matcher(offset.metadata()))
+        .filter(stamp -> stamp.matches() && stamp.group(3) != null)
+        .mapToInt(stamp -> Integer.parseInt(stamp.group(3)))
+        .findAny();
   }
 
   /** By source, the floors that Baler has committed. */

@@ -6,13 +6,16 @@ import dev.baler.ledger.Head;
 import dev.baler.log.EntryWriter;
 import dev.baler.log.Key;
 import dev.baler.log.LogException;
+import dev.baler.pipeline.Refusal;
 import dev.baler.settings.KafkaSettings;
 import dev.baler.settings.Limits;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.clients.admin.CreateTopicsOptions;
@@ -35,13 +38,17 @@ final class OwnTopic {
   private final Chore chore;
   private volatile @Nullable Topic verified;
   private volatile boolean failing;
-  private volatile int keyedPartitions;
+  private volatile OptionalInt fixedPartitions = OptionalInt.empty();
+
+  /** Stands in until the head has been read. Only the appender's lane touches it. */
+  private OptionalInt presumedPartitions = OptionalInt.empty();
+
   private Runnable onMade = () -> {};
 
   OwnTopic(Context context, KafkaSettings.LogTopic shape) {
     this.context = context;
     this.shape = shape;
-    this.keyedPartitions = shape.partitions();
+
     this.chore = context.chore(INTERVAL, Problems.Part.OWN_TOPIC, this::look);
   }
 
@@ -77,7 +84,9 @@ final class OwnTopic {
     if (!needed.isEmpty()) {
       throw new LogException(
           ("the topic %s could lose or refuse events as it is. If it is Baler's, run kafka-configs"
-                  + " --alter --topic %s --add-config %s; if not, change baler.kafka.prefix")
+                  + " --alter --topic %s --add-config %s; if not, change baler.kafka.prefix."
+                  + " If Baler's topic was deleted while it ran, the brokers have made this one with"
+                  + " their defaults (auto.create.topics.enable), and the same command mends it")
               .formatted(name, name, Joiner.on(',').withKeyValueSeparator('=').join(needed)));
     }
   }
@@ -115,10 +124,16 @@ final class OwnTopic {
 
   /**
    * A retry must meet its original in one partition, so keys are spread over a count that the head
-   * fixes. Until the store has answered, that is taken to be the count in the settings.
+   * fixes. May block, and throws a {@link Refusal} while that count is in doubt.
    */
   int partitionOf(Key key, Topic topic) {
-    return Math.floorMod(key.high(), Math.min(keyedPartitions, topic.partitionCount()));
+    int count = fixedPartitions.orElseGet(() -> presumePartitions(topic));
+    return Math.floorMod(key.high(), Math.min(count, topic.partitionCount()));
+  }
+
+  /** How many partitions take keyed entries, once the head has said. */
+  OptionalInt fixedPartitions() {
+    return fixedPartitions;
   }
 
   /** Blocks on the store, the first time that there is a topic. */
@@ -127,7 +142,8 @@ final class OwnTopic {
     if (topic != null) {
       String count = Integer.toString(Math.min(shape.partitions(), topic.partitionCount()));
       Head head = context.host().notes().establish(Map.of(KEYED_NOTE, count));
-      keyedPartitions = Integer.parseInt(head.notes().getOrDefault(KEYED_NOTE, count));
+      fixedPartitions =
+          OptionalInt.of(Integer.parseInt(head.notes().getOrDefault(KEYED_NOTE, count)));
     }
     return topic != null;
   }
@@ -148,6 +164,42 @@ final class OwnTopic {
     return true;
   }
 
+  /**
+   * The group's offsets repeat the head's count. A new stream has none, and no reason to differ.
+   */
+  private int presumePartitions(Topic topic) {
+    if (presumedPartitions.isEmpty()) {
+      presumedPartitions =
+          Origin.keyedPartitions(context.brokers().committed(context.name()).values());
+    }
+    if (presumedPartitions.isEmpty() && topic.partitionCount() == shape.partitions()) {
+      presumedPartitions = OptionalInt.of(shape.partitions());
+    }
+    return presumedPartitions.orElseThrow(
+        () ->
+            new Refusal(
+                Refusal.Kind.LOG_UNWRITABLE,
+                "A request with an Idempotency-Key must wait until the stream's ledger has been read,"
+                    + " so nothing was stored. Try again shortly."));
+  }
+
+  /** A topic that was made while brokers were down stays as it was made. */
+  private void checkReplication(Topic topic) {
+    if (topic.replication() < shape.replication()
+        && context.brokers().count() >= shape.replication()) {
+      context
+          .problems()
+          .advise(
+              Problems.Part.OWN_TOPIC,
+              ("the topic %s has a replication of %d, but baler.kafka.log-topic.replication is %d."
+                      + " Add replicas with kafka-reassign-partitions, and then raise its"
+                      + " min.insync.replicas")
+                  .formatted(topic.name(), topic.replication(), shape.replication()));
+    } else {
+      context.problems().withdrawAdvice(Problems.Part.OWN_TOPIC);
+    }
+  }
+
   private void look() {
     try {
       Topic topic = find().orElseGet(this::make);
@@ -165,6 +217,7 @@ final class OwnTopic {
       failing = true;
       throw e;
     }
+    checkReplication(Objects.requireNonNull(verified));
   }
 
   private Optional<Topic> find() {

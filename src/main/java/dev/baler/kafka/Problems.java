@@ -8,6 +8,7 @@ import dev.baler.settings.SettingsException;
 import dev.baler.store.StoreException;
 import java.time.Instant;
 import java.util.EnumMap;
+import java.util.List;
 import java.util.Map;
 import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
@@ -31,6 +32,7 @@ final class Problems {
 
   private final String stream;
   private final Map<Part, StreamState.Failure> ongoing = new EnumMap<>(Part.class);
+  private final Map<Part, String> advice = new EnumMap<>(Part.class);
   private StreamState.@Nullable Failure past;
   private boolean closed;
 
@@ -74,6 +76,21 @@ final class Problems {
   synchronized void happened(String message) {
     LOG.errorf("Stream '%s': %s", stream, message);
     past = new StreamState.Failure(message, Instant.now(), false);
+  }
+
+  /** Something that holds nothing up, but that somebody should mend. */
+  synchronized void advise(Part part, String message) {
+    if (!message.equals(advice.put(part, message))) {
+      LOG.warnf("Stream '%s': %s", stream, message);
+    }
+  }
+
+  synchronized void withdrawAdvice(Part part) {
+    advice.remove(part);
+  }
+
+  synchronized List<String> advice() {
+    return List.copyOf(advice.values());
   }
 
   /** Whether records that exist may be held up. */

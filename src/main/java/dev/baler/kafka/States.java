@@ -22,7 +22,9 @@ final class States {
   private States() {}
 
   /** A pipeline's state, with what its link knows. */
-  static StreamState linked(StreamState state, StreamState.Kafka kafka, @Nullable Failure failure) {
+  static StreamState linked(StreamState state, StreamState.Kafka kafka, Problems problems) {
+    List<String> warnings = new ArrayList<>(state.warnings());
+    warnings.addAll(problems.advice());
     return new StreamState(
         state.events(),
         state.files(),
@@ -30,8 +32,8 @@ final class States {
         state.values(),
         state.commitFailures(),
         state.storeRequests(),
-        worst(Arrays.asList(state.lastError(), failure)),
-        state.warnings(),
+        worst(Arrays.asList(state.lastError(), problems.last())),
+        warnings,
         kafka);
   }
 

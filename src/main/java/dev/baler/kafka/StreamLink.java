@@ -34,7 +34,9 @@ final class StreamLink implements Link {
   private volatile boolean running;
 
   StreamLink(
-      Context context, KafkaSettings.Start start, Supplier<Producer<byte[], byte[]>> producer) {
+      Context context,
+      Supplier<KafkaSettings.Start> start,
+      Supplier<Producer<byte[], byte[]>> producer) {
     KafkaSettings.LogTopic shape = context.settings().logTopic();
     OwnTopic ownTopic = shape == null ? null : new OwnTopic(context, shape);
     this.context = context;
@@ -113,7 +115,7 @@ final class StreamLink implements Link {
     return States.linked(
         own,
         new StreamState.Kafka(survey.lag(), outbox.lost(), outbox.tombstones(), partitions, 1),
-        context.problems().last());
+        context.problems());
   }
 
   /** Callers share the gathering that is under way, so that a stuck store holds one thread. */

@@ -10,7 +10,7 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
 
 /** A topic as it was when it was described. Another of the same name has another id. */
-record Topic(String name, Uuid id, int partitionCount) {
+record Topic(String name, Uuid id, int partitionCount, int replication) {
   private static final Pattern SOURCE =
       Pattern.compile("kafka-(\\p{XDigit}{16})(\\p{XDigit}{16})-\\d+");
 

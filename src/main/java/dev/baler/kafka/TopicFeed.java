@@ -11,6 +11,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
@@ -19,7 +20,7 @@ final class TopicFeed implements Feed {
   private static final Duration RETRY = Duration.ofMillis(500);
 
   private final Context context;
-  private final Start start;
+  private final Supplier<Start> start;
   private final Decoders decoders;
   private final Outbox outbox;
   private final Membership membership;
@@ -38,11 +39,11 @@ final class TopicFeed implements Feed {
   private long seekNanos = System.nanoTime();
   private boolean running;
 
-  TopicFeed(Context context, Start start) {
+  TopicFeed(Context context, Supplier<Start> start) {
     this.context = context;
     this.start = start;
     this.decoders = new Decoders(context);
-    this.outbox = new Outbox(decoders::at, context.problems());
+    this.outbox = new Outbox(this::decoderAt, context.problems());
     this.chore = new Chore(context.threads(), RETRY, this::advance);
     this.membership = new Membership(context, outbox, chore);
   }
@@ -96,11 +97,7 @@ final class TopicFeed implements Feed {
 
   @Override
   public @Nullable String splitting(String source) {
-    Place place = places().get(source);
-    TopicPartition partition = place == null ? null : place.partition;
-    return partition == null || context.isOwn(partition.topic())
-        ? null
-        : decoders.currentSplitting();
+    return membership.isOwn(source) ? null : decoders.currentSplitting();
   }
 
   /** Completes, or fails, with the first attempt to settle where reading begins. */
@@ -171,6 +168,10 @@ final class TopicFeed implements Feed {
 
   CompletableFuture<Void> leave() {
     return CompletableFuture.runAsync(() -> membership.use(null), chore.lane());
+  }
+
+  private RecordDecoder decoderAt(Cursor cursor, long offset) {
+    return membership.isOwn(cursor.source()) ? decoders.entries() : decoders.at(cursor, offset);
   }
 
   private CompletableFuture<Fetched> next() {

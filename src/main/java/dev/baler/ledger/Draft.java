@@ -14,6 +14,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.concurrent.TimeUnit;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -100,7 +101,9 @@ final class Draft {
       return false;
     }
     if (floor.offset() > source.floor()) {
-      long micros = Math.max(source.floorMicros(), floor.micros());
+      // One entry from a clock that is far ahead must not expire every key from now on.
+      long nowMicros = TimeUnit.MILLISECONDS.toMicros(now.toEpochMilli());
+      long micros = Math.max(source.floorMicros(), Math.min(floor.micros(), nowMicros));
       sources.put(
           floor.source(),
           new Source(

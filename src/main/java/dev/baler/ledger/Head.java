@@ -28,6 +28,8 @@ public record Head(
     List<Live> manifests,
     List<KeyFile> keyFiles,
     Map<String, String> notes) {
+  /** With a topic's name after it, the key of a note that the topic has been the stream's log. */
+  public static final String LOG_TOPIC_NOTE = "log-topic:";
 
   /**
    * How far one source has been published.
@@ -110,6 +112,15 @@ public record Head(
     return local.getCount() > 0
         ? local.getMin()
         : sources.values().stream().mapToLong(Source::floorMicros).max().orElse(0);
+  }
+
+  /** Every Kafka topic that has been the stream's log. */
+  public List<String> logTopics() {
+    return notes.keySet().stream()
+        .filter(key -> key.startsWith(LOG_TOPIC_NOTE))
+        .map(key -> key.substring(LOG_TOPIC_NOTE.length()))
+        .sorted()
+        .toList();
   }
 
   boolean names(String objectId) {

@@ -68,6 +68,9 @@ public final class Ledger {
   /** The head after the last round, if that ended well. */
   private @Nullable Versioned known;
 
+  /** The head's id, once it has been seen in the store with a source that others can replay. */
+  private @Nullable String sharedHeadId;
+
   private @Nullable String lastCommitted;
   private boolean firstRound = true;
 
@@ -131,6 +134,7 @@ public final class Ledger {
       if (next.number() != current.head().number()) {
         Optional<Versioned> swapped = shelf.swapHead(current, next);
         if (swapped.isPresent()) {
+          noteShared(next);
           noteLanding(round.commit(), next);
           sweeper.deleteReleased(current.head(), next);
           return new Swap(current.head(), swapped.get());
@@ -146,8 +150,22 @@ public final class Ledger {
   private Versioned read() {
     Versioned current =
         shelf.readHead().orElseGet(() -> new Versioned(Head.empty(context.ids().get()), null));
+    if (sharedHeadId != null && !sharedHeadId.equals(current.head().id())) {
+      throw new LedgerException(
+          shelf.name(Shelf.HEAD)
+              + " has been deleted or replaced, so events in Kafka would be repeated. Restore it;"
+              + " or, to start afresh, stop Baler and delete the stream's Kafka group",
+          null);
+    }
+    noteShared(current.head());
     table.verify(current.head());
     return current;
+  }
+
+  private void noteShared(Head stored) {
+    if (stored.sources().values().stream().anyMatch(source -> !source.local())) {
+      sharedHeadId = stored.id();
+    }
   }
 
   private Head draft(Round round, Head head) {

@@ -11,6 +11,14 @@ public interface Broker {
   /** A stream's link, not started yet; or null if the stream has only its local log. */
   @Nullable Link link(Link.Host host);
 
+  /**
+   * For a stream with no link: completes with true if no shared log that it once had holds events,
+   * and with false if that cannot be known. Fails with a StartException if one does.
+   */
+  default CompletableFuture<Boolean> verifyDrained(Link.Host host) {
+    return CompletableFuture.completedFuture(false);
+  }
+
   /** Lets time pass. Never blocks. */
   default void tick() {}
 

@@ -75,6 +75,14 @@ final class Committer {
     floorsAtNanos = 0;
   }
 
+  /** Notes that a source is for another process to read, from its floor on. */
+  void revoked(String source) {
+    Head.Source known = head == null ? null : head.sources().get(source);
+    if (known != null) {
+      seenKeys.forget(source, known.floor());
+    }
+  }
+
   boolean isIdle() {
     return round == null && !unsettled && floorsAtNanos > 0;
   }

@@ -2,6 +2,7 @@ package dev.baler.pipeline;
 
 import dev.baler.log.Key;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
@@ -67,6 +68,22 @@ final class KeyRing {
 
   void removeOldest() {
     oldest++;
+  }
+
+  /** Removes those of one source from an offset on. The others keep their order. */
+  void removeFrom(String source, long fromOffset) {
+    if (between(source, fromOffset, Long.MAX_VALUE).findAny().isEmpty()) {
+      return;
+    }
+    long end = next;
+    next = oldest;
+    Arrays.fill(buckets, 0);
+    for (long n = oldest; n < end; n++) {
+      Seen seen = get(n);
+      if (seen.offset() < fromOffset || !seen.source().equals(source)) {
+        add(seen);
+      }
+    }
   }
 
   /** Those of one source, from the first offset up to but not including the second. */

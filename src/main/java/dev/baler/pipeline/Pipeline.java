@@ -31,6 +31,7 @@ final class Pipeline {
   private final Sweeps sweeps;
   private final AtomicBoolean tickQueued = new AtomicBoolean();
   private final List<CompletableFuture<Void>> awaitingRest = new ArrayList<>();
+  private final CompletableFuture<Head> firstHead = new CompletableFuture<>();
   private @Nullable Head head;
   private volatile boolean stopped;
 
@@ -98,6 +99,11 @@ final class Pipeline {
     CompletableFuture<Void> done = new CompletableFuture<>();
     shop.loop().execute(() -> awaitingRest.add(done));
     return done;
+  }
+
+  /** Completes once the ledger has answered, however many tries that takes. */
+  CompletableFuture<Head> firstHead() {
+    return firstHead;
   }
 
   Tally tally() {
@@ -170,6 +176,7 @@ final class Pipeline {
 
   private void sawHead(Head newHead) {
     head = newHead;
+    firstHead.complete(newHead);
     press.published(newHead.columns());
     shop.tally().columns(newHead.columns());
   }

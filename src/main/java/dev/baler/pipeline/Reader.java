@@ -76,6 +76,7 @@ final class Reader implements MultiSubscriber<Feed.Fetched>, Feed.Listener {
             () -> {
               sources.forEach(this::startOver);
               sources.forEach(shop.claims()::revoke);
+              sources.forEach(committer::revoked);
             });
   }
 

@@ -79,6 +79,14 @@ final class SeenKeys {
     }
   }
 
+  /**
+   * Forgets the keys of entries that another reader will now judge. Were each reader to keep a
+   * first of its own, each would drop the other's.
+   */
+  void forget(String source, long floor) {
+    ring.removeFrom(source, floor);
+  }
+
   /** How many keys the limit has pushed out inside their window. */
   long forgotten() {
     return forgotten;

@@ -2,6 +2,7 @@ package dev.baler.pipeline;
 
 import com.google.common.collect.Iterators;
 import dev.baler.buffer.DiskBudget;
+import dev.baler.ledger.Head;
 import dev.baler.ledger.Lake;
 import dev.baler.ledger.Notes;
 import dev.baler.log.Batch;
@@ -16,6 +17,7 @@ import java.util.Iterator;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
@@ -29,6 +31,7 @@ public final class Stream {
   private final LocalLog log;
   private final @Nullable Link link;
   private final Pipeline pipeline;
+  private final Supplier<CompletableFuture<Boolean>> verifyDrained;
   private volatile boolean closing;
   private volatile boolean logFailing;
 
@@ -38,7 +41,9 @@ public final class Stream {
     this.disk = budget.account();
     this.log = new LocalLog(logDir, budget, disk, plant.io());
     Lake counted = lake.wrapped(store -> new CountingStore(store, this::countStoreRequest));
-    this.link = broker.link(new LinkHost(blueprint, new Notes(counted, plant.ledger()), this));
+    Link.Host host = new LinkHost(blueprint, new Notes(counted, plant.ledger()), this);
+    this.link = broker.link(host);
+    this.verifyDrained = () -> broker.verifyDrained(host);
     Feed feed = link == null ? log.feed() : new JoinedFeed(log.feed(), link.feed());
     this.pipeline = new Pipeline(blueprint, plant, lake, feed, disk);
   }
@@ -132,7 +137,18 @@ public final class Stream {
 
   /** The result is that of the first contact with the broker. */
   CompletableFuture<Void> connect() {
-    return link == null ? CompletableFuture.completedFuture(null) : link.start();
+    if (link != null) {
+      return link.start();
+    }
+    return verifyDrained
+        .get()
+        .whenComplete(
+            (drained, failure) -> {
+              if (failure != null || !drained) {
+                var unused = pipeline.firstHead().thenAccept(this::warnOfFormerLogs);
+              }
+            })
+        .thenAccept(drained -> {});
   }
 
   void tick() {
@@ -173,6 +189,19 @@ public final class Stream {
     return log.close()
         .exceptionally(failure -> null)
         .thenCompose(closed -> publish(sharedTargets, Trigger.SHUTDOWN));
+  }
+
+  private void warnOfFormerLogs(Head head) {
+    for (String topic : head.logTopics()) {
+      String warning =
+          "The Kafka topic "
+              + topic
+              + " was this stream's log, and is not read now. Unless the stream was flushed"
+              + " before that change, it holds acknowledged events: start with baler.log: kafka"
+              + " and the same baler.kafka.prefix, and flush.";
+      LOG.warnf("Stream '%s': %s", name(), warning);
+      pipeline.tally().warn(warning);
+    }
   }
 
   private void countStoreRequest(String operation) {

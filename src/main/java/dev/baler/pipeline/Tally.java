@@ -1,5 +1,7 @@
 package dev.baler.pipeline;
 
+import com.google.common.collect.ImmutableList;
+import com.google.common.collect.Iterables;
 import dev.baler.event.Rejection;
 import dev.baler.ledger.Manifest.Area;
 import dev.baler.schema.Columns;
@@ -37,6 +39,7 @@ final class Tally {
   private final Map<String, Long> storeRequests = new TreeMap<>();
   private final Deque<StreamState.File> recent = new ArrayDeque<>();
   private final List<Consumer<StreamState.File>> fileListeners = new ArrayList<>();
+  private final List<String> warnings = new ArrayList<>();
   private long accepted;
   private long written;
   private long repeats;
@@ -73,6 +76,11 @@ final class Tally {
   synchronized void rejected(Rejection.Reason reason) {
     rejected.merge(reason.code(), 1L, Long::sum);
     badTimes += reason == Rejection.Reason.BAD_TIME ? 1 : 0;
+  }
+
+  /** Adds a warning that stays in the state. */
+  synchronized void warn(String warning) {
+    warnings.add(warning);
   }
 
   synchronized void badTime() {
@@ -154,7 +162,7 @@ final class Tally {
         commitFailures,
         new TreeMap<>(storeRequests),
         lastError,
-        Advice.on(latest, settings),
+        ImmutableList.copyOf(Iterables.concat(warnings, Advice.on(latest, settings))),
         null);
   }
 

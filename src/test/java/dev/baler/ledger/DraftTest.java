@@ -34,6 +34,15 @@ class DraftTest {
   }
 
   @Test
+  void aFloorsTimeIsNeverAheadOfTheWritersClock() {
+    Draft later = new Draft(draft.head(), Instant.ofEpochSecond(5), "later");
+
+    later.raise(new Round.Floor(SOURCE, "m", 3, Long.MAX_VALUE, null, false));
+
+    assertThat(later.head().keyHorizonMicros(SOURCE)).isEqualTo(5_000_000);
+  }
+
+  @Test
   void aFloorNeverFalls() {
     draft.raise(floor(3));
     draft.raise(floor(1));

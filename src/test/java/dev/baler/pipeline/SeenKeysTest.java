@@ -39,6 +39,21 @@ class SeenKeysTest {
     assertThat(keys.isRepeat(new Key(499, 499 % 7), "source", 5_000, 0)).isFalse();
   }
 
+  @Test
+  void onlyARevokedSourcesKeysFromItsFloorOnAreForgotten() {
+    for (int n = 0; n < 1_500; n++) {
+      keys.isRepeat(new Key(n, n % 7), n % 2 == 0 ? "revoked" : "kept", n, 0);
+    }
+
+    keys.forget("revoked", 1_000);
+
+    for (int n = 500; n < 1_500; n++) {
+      assertThat(keys.isRepeat(new Key(n, n % 7), "any", 5_000, 0))
+          .as("key %d", n)
+          .isEqualTo(n < 1_000 || n % 2 == 1);
+    }
+  }
+
   private static SeenKeys newKeys() {
     return new SeenKeys(Duration.ofMinutes(1), 1_000);
   }

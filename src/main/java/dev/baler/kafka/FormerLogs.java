@@ -1,0 +1,52 @@
+package dev.baler.kafka;
+
+import dev.baler.ledger.Head;
+import dev.baler.pipeline.StartException;
+import java.util.List;
+
+/** Keeps a change of {@code log} or {@code prefix} from leaving events behind in an own topic. */
+final class FormerLogs {
+  private FormerLogs() {}
+
+  /**
+   * Blocks, if the stream has had another own topic than it has now.
+   *
+   * @throws StartException if that one holds events that are not published
+   */
+  static void verifyDrained(Context context, Head head) {
+    if (head.logTopics().stream().allMatch(context::isOwn)) {
+      return;
+    }
+    List<String> undrained =
+        context.brokers().describe(head.logTopics()).byName().values().stream()
+            .filter(topic -> holdsEvents(context.brokers(), topic, head))
+            .map(Topic::name)
+            .toList();
+    for (String name : undrained) {
+      if (context.isOwn(name)) {
+        continue;
+      }
+      String message =
+          ("the topic %s was this stream's log, and holds acknowledged events that are not"
+                  + " published. Start with baler.log: kafka and the baler.kafka.prefix of that topic, and"
+                  + " flush the stream before you change them; or, to give the events up, delete the topic")
+              .formatted(name);
+      // Where both topics hold events, refusing would leave no settings that could drain either.
+      if (undrained.stream().noneMatch(context::isOwn)) {
+        throw new StartException(message, null);
+      }
+      context.problems().advise(Problems.Part.READING, message);
+    }
+  }
+
+  private static boolean holdsEvents(Brokers brokers, Topic topic, Head head) {
+    var starts = brokers.starts(topic.partitions());
+    return brokers.ends(topic.partitions()).entrySet().stream()
+        .anyMatch(
+            end -> {
+              Head.Source source = head.sources().get(topic.source(end.getKey().partition()));
+              long floor = source == null ? 0 : source.floor();
+              return end.getValue() > Math.max(floor, starts.getOrDefault(end.getKey(), 0L));
+            });
+  }
+}

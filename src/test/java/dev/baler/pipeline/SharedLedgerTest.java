@@ -1,0 +1,72 @@
+package dev.baler.pipeline;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.baler.ledger.FirstTopics;
+import dev.baler.ledger.Head;
+import dev.baler.ledger.Lake;
+import dev.baler.ledger.Ledger;
+import dev.baler.ledger.LedgerException;
+import dev.baler.ledger.Manifest;
+import dev.baler.ledger.Round;
+import dev.baler.ledger.Table;
+import dev.baler.schema.Columns;
+import java.util.List;
+import java.util.Set;
+import org.junit.jupiter.api.Test;
+
+/** What the ledger does for streams that Kafka could replay. */
+class SharedLedgerTest implements Table {
+  private final World world = new World(0);
+  private final MemoryStore store = new MemoryStore(world);
+  private final Ledger ledger =
+      new Ledger(
+          new Lake(store, store, store),
+          this,
+          new Ledger.Context(world, world::newId, Runnable::run, () -> {}));
+
+  @Test
+  void aHeadThatVanishesIsNotMadeAgain() {
+    Round round = opening(new Round.Opening("kafka-1", 0, false, null));
+    ledger.run(round);
+    store.delete("head.json");
+
+    assertThatThrownBy(() -> ledger.run(round))
+        .isInstanceOf(LedgerException.class)
+        .hasMessageContaining("Restore it");
+    assertThat(store.read("head.json")).isEmpty();
+  }
+
+  @Test
+  void aStandaloneStreamMakesANewHead() {
+    Round round = opening(new Round.Opening("local-1", 0, true, null));
+    String first = ledger.run(round).head().id();
+    store.delete("head.json");
+
+    assertThat(ledger.run(round).head().id()).isNotEqualTo(first);
+  }
+
+  @Test
+  void theFirstTopicsStay() {
+    assertThat(FirstTopics.establish(store, Set.of("old"))).containsExactly("old");
+    assertThat(FirstTopics.establish(store, Set.of("old", "new"))).containsExactly("old");
+  }
+
+  private static Round opening(Round.Opening source) {
+    return new Round(List.of(source), null, List.of(), Set.of(source.source()));
+  }
+
+  @Override
+  public String layout() {
+    return "dt";
+  }
+
+  @Override
+  public void verify(Head head) {}
+
+  @Override
+  public byte[] blocker(Manifest.Area area, Columns columns, long avoidSizeBytes) {
+    throw new AssertionError("no file is committed");
+  }
+}
