@@ -20,6 +20,7 @@ final class MemoryFeed implements Feed {
   private final Map<String, Cursor> cursors = new HashMap<>();
   private final Map<String, Long> offsets = new HashMap<>();
   private final Set<Cursor> ended = new HashSet<>();
+  private final List<Set<String>> watched = new ArrayList<>();
   private Listener listener;
   private CompletableFuture<Fetched> wanted;
 
@@ -38,7 +39,15 @@ final class MemoryFeed implements Feed {
     }
   }
 
+  /** The sources that this process reads now. Each leaves the set if it is taken away. */
+  Set<String> whileHeld() {
+    Set<String> held = new HashSet<>(listener == null ? Set.of() : sources.keySet());
+    watched.add(held);
+    return held;
+  }
+
   void revoke(MemorySource source) {
+    watched.forEach(held -> held.remove(source.id));
     cursors.remove(source.id);
     if (sources.remove(source.id) != null && listener != null) {
       listener.revoked(Set.of(source.id));

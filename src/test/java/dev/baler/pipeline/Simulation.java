@@ -266,14 +266,17 @@ public final class Simulation {
       return growing;
     }
 
+    /** One process answers only for the sources that it keeps. */
     void flush() {
-      Set<String> owed = producer.owedBy(feed.ends().keySet());
+      Set<String> held = feed.whileHeld();
+      Set<String> owed = producer.owedBy(held);
       var unused =
           pipeline
               .flush(feed.ends(), Trigger.FLUSH)
               .thenRun(
                   () -> {
                     try {
+                      owed.retainAll(producer.owedBy(held));
                       owed.removeAll(audit.landed());
                       if (!owed.isEmpty()) {
                         throw new AssertionError("lost: a flush was answered without " + owed);

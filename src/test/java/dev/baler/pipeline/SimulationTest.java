@@ -145,8 +145,8 @@ class SimulationTest {
         new Mutant(
             "a returning source begins at its retired floor",
             "ledger/Ledger",
-            ".map(Retired::floor).orElse(opening.firstOffset());",
-            ".map(retired -> opening.firstOffset()).orElse(opening.firstOffset());"),
+            "known.floor(), opening.local()",
+            "opening.firstOffset(), opening.local()"),
         new Mutant(
             "a returning source skips its retired positions",
             "ledger/Ledger",

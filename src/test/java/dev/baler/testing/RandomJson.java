@@ -139,7 +139,8 @@ public final class RandomJson {
   }
 
   private Sort sort(int depth) {
-    int sorts = depth < maxDepth ? Sort.values().length + 2 : Sort.OBJECT.ordinal();
+    int sorts =
+        depth < maxDepth ? Sort.values().length + 2 : List.of(Sort.values()).indexOf(Sort.OBJECT);
     int choice = random.nextInt(sorts);
     return Sort.values()[choice < Sort.values().length ? choice : choice - 2];
   }
