@@ -32,9 +32,9 @@ public final class SizeRun {
 
   static String run(long targetBytes, int partitions) {
     String yaml = "baler: {defaults: {target-file-size: %d, max-age: 1d, partition-by: [p]}}";
-    // On average, about half of an event's bytes are stored.
-    double filesEach = partitions > 1 ? 1.3 : Math.max(3.5, (40 << 20) / (double) targetBytes);
-    long events = (long) (2 * filesEach * partitions * targetBytes / EVENT_BYTES);
+    // Swinging events shrink to about half. Many partitions get noise alone, which is quicker.
+    double targetsEach = partitions > 1 ? 1.1 : Math.max(7, (80 << 20) / (double) targetBytes);
+    long events = (long) (targetsEach * partitions * targetBytes / EVENT_BYTES);
     try (Baler baler = Baler.with(yaml.formatted(targetBytes)).jvm("-Xmx256m").start()) {
       Random random = new Random(targetBytes);
       StringBuilder body = new StringBuilder();
@@ -42,7 +42,9 @@ public final class SizeRun {
         int swing = (int) (n * SWINGS / events);
         body.append("{\"n\":").append(n).append(",\"p\":").append(n % partitions);
         body.append(",\"field").append(swing).append("\":").append(swing);
-        body.append(",\"text\":\"").append(text(swing, random)).append("\"}\n");
+        body.append(",\"text\":\"")
+            .append(text(partitions > 1 ? 0 : swing, random))
+            .append("\"}\n");
         if (body.length() > 1 << 20 || n == events - 1) {
           Sender.deliver(baler, body.toString());
           body.setLength(0);

@@ -20,6 +20,9 @@ record FaultyStore(MemoryStore store, World world, World.Life process) implement
 
   @Override
   public Optional<Stored> read(String key) {
+    if (key.startsWith("manifests/") && world.fault(0.05)) {
+      return Optional.empty(); // as when a rival deletes it just after the head was read
+    }
     return request(() -> store.read(key));
   }
 

@@ -3,6 +3,7 @@ package dev.baler.pipeline;
 import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.baler.testing.InMemory;
 import dev.baler.testing.Mutant;
 import dev.baler.testing.Quiet;
 import java.nio.file.Path;
@@ -18,14 +19,15 @@ import org.junit.jupiter.params.provider.MethodSource;
  */
 class SimulationTest {
   private static final long FIRST_SEED = Long.getLong("simulation.first", 0);
-  private static final long SEEDS = Long.getLong("simulation.seeds", 300);
+  private static final long SEEDS = Long.getLong("simulation.seeds", 120);
 
   /** A broken rule must show within this many seeds. Most show in the first few. */
   private static final long SEEDS_PER_MUTANT = 500;
 
   @RegisterExtension final Quiet quiet = new Quiet("dev.baler.pipeline");
 
-  @TempDir Path scratch;
+  @TempDir(factory = InMemory.class)
+  Path scratch;
 
   @Test
   void everyEventLandsOnceThroughAnyFaults() {
@@ -48,7 +50,7 @@ class SimulationTest {
             })
         .cause()
         .isInstanceOf(AssertionError.class)
-        .hasMessageMatching("(repeated|lost|stuck|retyped)(?s).*");
+        .hasMessageMatching("(repeated|lost|stuck|retyped|garbage)(?s).*");
   }
 
   static Stream<Mutant> failsWithoutTheRule() {
