@@ -45,6 +45,12 @@ small_heap_options() {
   esac
 }
 
+# Before Java 22 a thread in native code, such as LZ4's, holds up collection, and an allocation that
+# has waited twice for that fails as if the heap were full.
+native_code_options() {
+  [ "$java_release" -ge 22 ] || echo -XX:+UnlockDiagnosticVMOptions -XX:GCLockerRetryAllocationCount=100
+}
+
 # launch JAR [ARGUMENT...] replaces the shell, so that signals reach the program.
 # JAVA_OPTS comes last, and so wins. Standard output is kept for results.
 launch() {
@@ -52,5 +58,5 @@ launch() {
   use_utf8
   # shellcheck disable=SC2046,SC2086
   exec "$java" -XX:+ExitOnOutOfMemoryError -XX:+DisplayVMOutputToStderr $(quiet_options) \
-    $(small_heap_options) ${JAVA_OPTS:-} -jar "$@"
+    $(native_code_options) $(small_heap_options) ${JAVA_OPTS:-} -jar "$@"
 }

@@ -6,7 +6,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.zip.CRC32C;
 import net.jpountz.lz4.LZ4Compressor;
-import net.jpountz.lz4.LZ4Factory;
 import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
@@ -45,7 +44,7 @@ final class Spill {
 
   /** Returns null if the budget, or the disk itself, has no room. */
   @Nullable Extent write(byte[] bytes, int from, int length) {
-    LZ4Compressor compressor = LZ4Factory.fastestInstance().fastCompressor();
+    LZ4Compressor compressor = Lz4.compressor();
     byte[] stored = new byte[compressor.maxCompressedLength(length)];
     int storedLength = compressor.compress(bytes, from, length, stored, 0);
     if (!disk.tryTake(DiskBudget.Use.SPILL, storedLength)) {
@@ -80,9 +79,7 @@ final class Spill {
     if (crc(stored, stored.length) != extent.crc()) {
       throw new IOException("the spill file " + extent.file().path + " is damaged");
     }
-    LZ4Factory.fastestInstance()
-        .safeDecompressor()
-        .decompress(stored, 0, stored.length, into, at, extent.length());
+    Lz4.decompressor().decompress(stored, 0, stored.length, into, at, extent.length());
   }
 
   void release(Extent extent) {

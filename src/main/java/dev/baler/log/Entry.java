@@ -2,13 +2,13 @@ package dev.baler.log;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.baler.buffer.Lz4;
 import dev.baler.event.EventSink;
 import dev.baler.event.Rejection;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.Locale;
 import net.jpountz.lz4.LZ4Exception;
-import net.jpountz.lz4.LZ4Factory;
 import org.jspecify.annotations.Nullable;
 
 /** Some events and rejects of one request, already split, as one compressed record of a log. */
@@ -50,7 +50,7 @@ public final class Entry implements Contents {
   /** Compresses the items that {@code items} holds before its position. */
   static Entry pack(
       long receivedMicros, String origin, @Nullable Key key, int eventCount, ByteBuffer items) {
-    var compressor = LZ4Factory.fastestInstance().fastCompressor();
+    var compressor = Lz4.compressor();
     byte[] name = origin.getBytes(UTF_8);
     int length = items.position();
     ByteBuffer out =
@@ -117,9 +117,7 @@ public final class Entry implements Contents {
     byte[] items = new byte[itemsLength()];
     try {
       int length =
-          LZ4Factory.fastestInstance()
-              .safeDecompressor()
-              .decompress(bytes(), blockAt(), bytes().length - blockAt(), items, 0);
+          Lz4.decompressor().decompress(bytes(), blockAt(), bytes().length - blockAt(), items, 0);
       return ByteBuffer.wrap(items, 0, length);
     } catch (LZ4Exception e) {
       throw new LogException("a log entry's events are damaged", e);
