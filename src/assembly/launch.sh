@@ -36,13 +36,17 @@ use_utf8() {
   [ "$(locale charmap 2>/dev/null)" = UTF-8 ] || export LC_ALL=C.UTF-8
 }
 
-# The usual collector never moves a large array, so a small heap can have room for a request's body
-# and still no place for it. The JVM makes this choice itself in a small container.
-small_heap_options() {
+# Baler's heap is mostly a few large arrays. The usual collector costs it more CPU than these do, and
+# never moves such an array, so a small heap can have room for a request and still no place for it.
+heap_options() {
   case " ${JAVA_OPTS:-} ${JAVA_TOOL_OPTIONS:-} ${JDK_JAVA_OPTIONS:-} " in
   *-XX:+Use*GC\ *) ;;
   *\ -Xmx??[mM]\ * | *\ -Xmx???[mM]\ *) echo -XX:+UseSerialGC ;;
+  *) echo -XX:+UseParallelGC ;;
   esac
+  if grep -qsF '[madvise]' /sys/kernel/mm/transparent_hugepage/enabled; then
+    echo -XX:+UseTransparentHugePages
+  fi
 }
 
 # Before Java 22 a thread in native code, such as LZ4's, holds up collection, and an allocation that
@@ -58,5 +62,5 @@ launch() {
   use_utf8
   # shellcheck disable=SC2046,SC2086
   exec "$java" -XX:+ExitOnOutOfMemoryError -XX:+DisplayVMOutputToStderr $(quiet_options) \
-    $(native_code_options) $(small_heap_options) ${JAVA_OPTS:-} -jar "$@"
+    $(native_code_options) $(heap_options) ${JAVA_OPTS:-} -jar "$@"
 }

@@ -16,7 +16,9 @@ final class Claim {
   final boolean local;
 
   /** What was published above the floor when this reading began. */
-  final Positions published;
+  private final Positions published;
+
+  private final boolean nonePublished;
 
   final NavigableMap<Long, String> splittings;
 
@@ -35,10 +37,15 @@ final class Claim {
     this.source = source;
     this.local = state.local();
     this.published = published;
+    this.nonePublished = published.isEmpty();
     this.splittings = state.splittings();
     this.tip = state.tip();
     this.nextOffset = state.floor();
     this.lastReceivedMicros = state.floorMicros();
+  }
+
+  boolean wasPublished(long offset, int index) {
+    return !nonePublished && published.contains(offset, index);
   }
 
   Feed.Cursor cursor() {

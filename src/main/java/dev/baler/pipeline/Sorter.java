@@ -152,7 +152,7 @@ final class Sorter {
 
     private boolean nextIsPublished() {
       row.index = nextIndex++;
-      return claim.published.contains(row.offset, row.index);
+      return claim.wasPublished(row.offset, row.index);
     }
 
     private void reject(Rejection rejection, byte[] bytes, int offset, int length) {
