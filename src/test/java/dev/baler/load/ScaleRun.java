@@ -14,7 +14,7 @@ import java.util.stream.IntStream;
  * each job at both sizes, from the first post to the answer of a flush.
  */
 public final class ScaleRun {
-  private static final double MOST_TIMES = 13;
+  private static final double MOST_TIMES = 11;
 
   /** A job at one size: its events, by number, and the files that it must make. */
   private record Job(int events, IntFunction<String> event, int files) {}

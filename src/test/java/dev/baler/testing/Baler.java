@@ -303,10 +303,14 @@ public final class Baler implements AutoCloseable {
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
     command.add("-XX:TieredStopAtLevel=1");
     command.add("-XX:+UseSerialGC"); // as the launcher chooses for a small heap
-    // The launcher's options, without which a newer JVM writes warnings among the messages.
+    // The launcher's options; it says what they are for.
     if (Runtime.version().feature() >= 23) {
       command.add("--enable-native-access=ALL-UNNAMED");
       command.add("--sun-misc-unsafe-memory-access=allow");
+    }
+    if (Runtime.version().feature() < 22) {
+      command.add("-XX:+UnlockDiagnosticVMOptions");
+      command.add("-XX:GCLockerRetryAllocationCount=100");
     }
     command.addAll(jvmOptions);
     command.addAll(List.of("-jar", jar.toString()));
