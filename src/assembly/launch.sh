@@ -36,8 +36,8 @@ use_utf8() {
   [ "$(locale charmap 2>/dev/null)" = UTF-8 ] || export LC_ALL=C.UTF-8
 }
 
-# Baler's heap is mostly a few large arrays. The usual collector costs it more CPU than these do, and
-# never moves such an array, so a small heap can have room for a request and still no place for it.
+# Baler's heap is mostly a few large arrays. The usual collector never moves such an array, so a
+# small heap can have room for a request and still no place for it.
 heap_options() {
   case " ${JAVA_OPTS:-} ${JAVA_TOOL_OPTIONS:-} ${JDK_JAVA_OPTIONS:-} " in
   *-XX:+Use*GC\ *) ;;
