@@ -3,10 +3,12 @@ package dev.baler.config;
 import dev.baler.event.Times;
 import dev.baler.partition.Layout;
 import dev.baler.schema.Declared;
+import dev.baler.settings.KafkaSettings;
 import dev.baler.settings.Location;
 import dev.baler.settings.Settings;
 import dev.baler.settings.SettingsException;
 import dev.baler.settings.StreamSettings;
+import java.nio.file.Path;
 import java.util.Optional;
 
 /** The checks that need more than one setting's value. */
@@ -19,6 +21,7 @@ final class CrossChecks {
     settings.streams().keySet().forEach(stream -> checkLocation(settings, stream));
     checkStream("baler.defaults", "NAME", settings.defaults());
     settings.streams().forEach((name, own) -> checkStream("baler.streams." + name, name, own));
+    checkCatalog(configuration);
     if (configuration.tls() != null) {
       TlsCheck.check(configuration.tls());
     }
@@ -32,6 +35,21 @@ final class CrossChecks {
       var unused = Layout.of(name, stream);
     } catch (SettingsException e) {
       throw new SettingsException(key + ": " + e.getMessage(), e);
+    }
+  }
+
+  private static void checkCatalog(Configuration configuration) {
+    Settings settings = configuration.gateway();
+    Path file = settings.iceberg().sqliteFile().orElse(null);
+    if (file == null || !settings.usesIceberg()) {
+      return;
+    }
+    KafkaSettings kafka = configuration.kafka();
+    if (kafka != null && kafka.logTopic() != null) {
+      throw new SettingsException(
+          "baler.iceberg.catalog is the SQLite file "
+              + file
+              + ", which the instances of a cluster (log: kafka) cannot share; use PostgreSQL, a REST catalog or Glue");
     }
   }
 

@@ -2,12 +2,14 @@ package dev.baler.config;
 
 import dev.baler.config.Section.Child;
 import dev.baler.config.Section.Occurs;
+import dev.baler.config.ValueType.Form;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
@@ -58,6 +60,13 @@ final class Environment {
         values.put(setting, "from " + variable, () -> new Written.Text(value));
         return true;
       }
+      if (setting.type().form() == Form.PROPERTIES
+          && wanted.startsWith(variableName(setting.key()) + "_")) {
+        String property = rest.substring(setting.key().length() + 1);
+        values.putEntry(
+            setting, "from " + variable, known -> spelling(property, known), () -> value);
+        return true;
+      }
     }
     for (Child child : values.section().children()) {
       if (wanted.startsWith(variableName(child.key()) + "_")) {
@@ -68,6 +77,16 @@ final class Environment {
       }
     }
     return false;
+  }
+
+  /** A property as the file spells it, or else with a dot for each underscore. */
+  private String spelling(String property, Set<String> known) {
+    return variable.contains(".")
+        ? property
+        : known.stream()
+            .filter(key -> variableName(key).equals(variableName(property)))
+            .findFirst()
+            .orElse(property.toLowerCase(Locale.ROOT).replace('_', '.'));
   }
 
   /**

@@ -91,6 +91,7 @@ final class GatewayKeys {
   private static final Child S3 = SECTION.nest("s3", StoreKeys.S3, Occurs.ONCE);
   private static final Child GCS = SECTION.nest("gcs", StoreKeys.GCS, Occurs.ONCE);
   private static final Child KAFKA = SECTION.nest("kafka", KafkaKeys.SECTION, Occurs.ONCE);
+  private static final Child ICEBERG = SECTION.nest("iceberg", IcebergKeys.SECTION, Occurs.ONCE);
   private static final Child AUTH = SECTION.nest("auth", AuthKeys.SECTION, Occurs.ONCE);
   private static final Child LIMITS = SECTION.nest("limits", LimitKeys.SECTION, Occurs.ONCE);
   private static final Child DEFAULTS = SECTION.nest("defaults", StreamKeys.SECTION, Occurs.ONCE);
@@ -135,6 +136,7 @@ final class GatewayKeys {
             values.find(DESTINATION).orElse(Location.parse(DEFAULT_DESTINATION)),
             StoreKeys.readS3(values.child(S3)),
             StoreKeys.readGcs(values.child(GCS))),
+        IcebergKeys.read(values.child(ICEBERG)),
         values.find(DATA_DIR).orElse(Path.of(DEFAULT_DATA_DIR).toAbsolutePath().normalize()),
         memoryBudget(values, heapBytes),
         values.find(DISK_BUDGET).map(OptionalLong::of).orElse(OptionalLong.empty()),

@@ -1,7 +1,5 @@
 package dev.baler.config;
 
-import com.google.common.collect.Sets;
-import dev.baler.config.ValueType.Form;
 import dev.baler.settings.KafkaSettings;
 import dev.baler.settings.KafkaSettings.Format;
 import dev.baler.settings.KafkaSettings.Input;
@@ -111,8 +109,7 @@ final class KafkaKeys {
   private static final Setting<Map<String, String>> PROPERTIES =
       SECTION.defineOptional(
           "properties",
-          new ValueType<>(
-              Form.MAP, "a map from property to value", KafkaKeys::properties, unused -> ""),
+          Types.properties(FIXED),
           "unset",
           "Passed to every Kafka client, as for SASL and TLS.");
 
@@ -212,19 +209,5 @@ final class KafkaKeys {
     } catch (PatternSyntaxException e) {
       throw new IllegalArgumentException(e.getDescription() + "; for any text write .*", e);
     }
-  }
-
-  /** Every failure here has a message, since one without would be shown with the secret text. */
-  private static Map<String, String> properties(Written written) {
-    Map<String, String> properties;
-    try {
-      properties = Map.copyOf(written.asMap());
-    } catch (IllegalArgumentException e) {
-      throw new IllegalArgumentException("write a map, or name=value pairs between commas", e);
-    }
-    for (String name : Sets.intersection(FIXED, properties.keySet())) {
-      throw new IllegalArgumentException("Baler sets " + name + " itself; remove it");
-    }
-    return properties;
   }
 }

@@ -2,7 +2,6 @@ package dev.baler.config;
 
 import dev.baler.config.Section.Child;
 import dev.baler.config.Section.Occurs;
-import dev.baler.config.ValueType.Form;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -95,16 +94,28 @@ final class SettingsFile {
   private Written written(Node node, Setting<?> setting, String key) {
     if (node instanceof SequenceNode list) {
       return new Written.Items(
-          list.getValue().stream().map(item -> yaml.text(item, "an item of " + key)).toList());
+          mended(
+              list.getValue().stream().map(item -> yaml.text(item, "an item of " + key)).toList()));
     }
     if (!(node instanceof MappingNode mapping)) {
       return new Written.Text(yaml.text(node, key));
     }
     Map<String, String> entries = new LinkedHashMap<>();
-    if (setting.type().form() == Form.MAP) {
+    if (setting.type().form().isMap()) {
       copyEntries(mapping, key, entries);
     }
     return new Written.Entries(entries);
+  }
+
+  /** Mends {@code [bucket(16, id)]}, which YAML cuts at the comma. */
+  private static List<String> mended(List<String> items) {
+    List<String> whole = new ArrayList<>();
+    for (String item : items) {
+      boolean continues =
+          !whole.isEmpty() && whole.get(whole.size() - 1).matches("bucket *\\([^,)]*");
+      whole.add(continues ? whole.remove(whole.size() - 1) + ", " + item : item);
+    }
+    return whole;
   }
 
   /** Mends <code>{price: decimal(10,2)}</code>, which YAML cuts at the comma. */

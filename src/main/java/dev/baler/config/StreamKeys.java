@@ -9,11 +9,13 @@ import dev.baler.settings.Location;
 import dev.baler.settings.PartitionSettings;
 import dev.baler.settings.PartitionSettings.TimePartition;
 import dev.baler.settings.StreamSettings;
+import dev.baler.settings.TableSettings;
 import dev.baler.settings.TimeSettings;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.ZoneId;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -107,9 +109,12 @@ final class StreamKeys {
           Types.choice(TimePartition.class),
           PartitionSettings.DEFAULT.time(),
           "How much time one folder covers.");
-  private static final Setting<List<FieldPath>> PARTITION_BY =
+  private static final Setting<List<PartitionKey>> PARTITION_BY =
       SECTION.defineOptional(
-          "partition-by", FIELDS, "unset", "Fields that each add a level of folders.");
+          "partition-by",
+          Types.listOf(Types.scalar("", PartitionKey::parse), "a list of fields' paths"),
+          "unset",
+          "Fields that each add a level of partitions. An Iceberg table also takes `bucket(N, path)`.");
   private static final Setting<String> PREFIX =
       SECTION.defineOptional(
           "prefix",
@@ -175,6 +180,8 @@ final class StreamKeys {
           false,
           "Adds a `_kafka` column with each record's topic, partition, offset, key and headers.");
 
+  private static final TableKeys TABLE = new TableKeys(SECTION);
+
   private final Values own;
   private final Values defaults;
 
@@ -186,13 +193,15 @@ final class StreamKeys {
   /** A stream's settings: its own, and for the rest, the defaults. */
   static StreamSettings read(Values own, Values defaults) {
     StreamKeys keys = new StreamKeys(own, defaults);
+    TableSettings table = TABLE.read(own, defaults, keys.files());
     return new StreamSettings(
         own.find(LOCATION).orElse(null),
         keys.files(),
         keys.input(),
         keys.time(),
-        keys.partitions(),
-        keys.columns());
+        keys.partitions(table),
+        keys.columns(),
+        table);
   }
 
   private FileSettings files() {
@@ -209,7 +218,7 @@ final class StreamKeys {
   }
 
   /** A stream that chooses one way to lay out folders ignores the other way in the defaults. */
-  private PartitionSettings partitions() {
+  private PartitionSettings partitions(TableSettings table) {
     boolean choosesFolders =
         own.find(TIME_PARTITION).isPresent() || !own.find(PARTITION_BY).orElse(List.of()).isEmpty();
     if (choosesFolders && own.find(PREFIX).isPresent()) {
@@ -217,6 +226,12 @@ final class StreamKeys {
           PREFIX, "replaces time-partition and partition-by; remove either it or them");
     }
     String prefix = choosesFolders ? null : find(PREFIX);
+    if (prefix != null && table.isIceberg()) {
+      throw source(PREFIX)
+          .mistake(
+              PREFIX,
+              "names folders, which an Iceberg table hides; use time-partition and partition-by");
+    }
     if (prefix != null) {
       return new PartitionSettings(
           PartitionSettings.DEFAULT.time(), List.of(), prefix, merged(PARTITION_KEYS));
@@ -225,7 +240,23 @@ final class StreamKeys {
       throw own.mistake(
           PARTITION_KEYS, "only serves a prefix; set prefix, or use partition-by instead");
     }
-    return new PartitionSettings(get(TIME_PARTITION), list(PARTITION_BY), null, Map.of());
+    List<FieldPath> fields = list(PARTITION_BY).stream().map(PartitionKey::field).toList();
+    return new PartitionSettings(get(TIME_PARTITION), fields, buckets(table), null, Map.of());
+  }
+
+  private Map<FieldPath, Integer> buckets(TableSettings table) {
+    Map<FieldPath, Integer> buckets = new HashMap<>();
+    for (PartitionKey key : list(PARTITION_BY)) {
+      if (key.buckets() > 0) {
+        buckets.put(key.field(), key.buckets());
+      }
+    }
+    if (!buckets.isEmpty() && !table.isIceberg()) {
+      throw source(PARTITION_BY)
+          .mistake(
+              PARTITION_BY, "has a bucket, which plain folders lack; set table-format: iceberg");
+    }
+    return Map.copyOf(buckets);
   }
 
   private ColumnSettings columns() {
@@ -238,7 +269,7 @@ final class StreamKeys {
   }
 
   private Values source(Setting<?> setting) {
-    return own.has(setting) ? own : defaults;
+    return own.or(defaults, setting);
   }
 
   private <T> T get(Setting<T> setting) {

@@ -15,6 +15,7 @@ import java.time.Duration;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -111,6 +112,15 @@ final class Types {
         Form.MAP, description, written -> map(written.asMap(), keys, values), String::valueOf);
   }
 
+  /** Another program's properties, but for those that Baler sets itself. */
+  static ValueType<Map<String, String>> properties(Collection<String> fixed) {
+    return new ValueType<>(
+        Form.PROPERTIES,
+        "a map from property to value",
+        written -> properties(written, fixed),
+        unused -> "");
+  }
+
   static ValueType<String> matching(String pattern, String description) {
     return scalar(description, text -> valid(Optional.of(text).filter(t -> t.matches(pattern))));
   }
@@ -152,6 +162,22 @@ final class Types {
           }
         });
     return Collections.unmodifiableMap(map);
+  }
+
+  /** Every failure here has a message, since one without would be shown with the secret text. */
+  private static Map<String, String> properties(Written written, Collection<String> fixed) {
+    Map<String, String> properties;
+    try {
+      properties = Map.copyOf(written.asMap());
+    } catch (IllegalArgumentException e) {
+      throw new IllegalArgumentException("write a map, or name=value pairs between commas", e);
+    }
+    for (String name : fixed) {
+      if (properties.containsKey(name)) {
+        throw new IllegalArgumentException("Baler sets " + name + " itself; remove it");
+      }
+    }
+    return properties;
   }
 
   private static <T> T valid(Optional<T> value) {

@@ -17,6 +17,12 @@ record ValueType<T>(
     /** Text that no message may repeat. */
     SECRET,
     LIST,
-    MAP
+    MAP,
+    /** A map whose entries may be secret, and may each be set by a key or a variable of its own. */
+    PROPERTIES;
+
+    boolean isMap() {
+      return this == MAP || this == PROPERTIES;
+    }
   }
 }

@@ -8,6 +8,8 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
 import java.util.function.Supplier;
 
 /**
@@ -49,6 +51,29 @@ final class Values {
     return given.containsKey(setting.key());
   }
 
+  /** These values if they mention the setting, or else the defaults. */
+  Values or(Values defaults, Setting<?> setting) {
+    return has(setting) ? this : defaults;
+  }
+
+  /** Lays one entry over a map of properties. {@code key} is given the keys that it has. */
+  void putEntry(
+      Setting<?> setting,
+      String origin,
+      Function<Set<String>, String> key,
+      Supplier<String> value) {
+    Given old = given.get(setting.key());
+    put(
+        setting,
+        old == null ? origin : old.origin() + " and " + origin,
+        () -> {
+          Map<String, String> entries =
+              new LinkedHashMap<>(old == null ? Map.of() : entriesOf(setting, old));
+          entries.put(key.apply(entries.keySet()), value.get());
+          return new Written.Entries(entries);
+        });
+  }
+
   Values child(Child child) {
     return single.computeIfAbsent(
         child.key(), key -> new Values(child.section(), path + "." + key));
@@ -72,7 +97,7 @@ final class Values {
     }
     Written written = entry.value().get();
     Form form = setting.type().form();
-    if (written.isBlank() && form != Form.LIST && form != Form.MAP) {
+    if (written.isBlank() && form != Form.LIST && !form.isMap()) {
       return Optional.empty();
     }
     try {
@@ -94,6 +119,14 @@ final class Values {
     Given entry = given.get(setting.key());
     String origin = entry == null ? "" : " (" + entry.origin() + ")";
     return new SettingsException(path + "." + setting.key() + origin + " " + complaint);
+  }
+
+  private Map<String, String> entriesOf(Setting<?> setting, Given map) {
+    try {
+      return map.value().get().asMap();
+    } catch (IllegalArgumentException e) {
+      throw mistake(setting, "must be " + setting.type().description());
+    }
   }
 
   private static String complaint(Setting<?> setting, Written written, RuntimeException cause) {

@@ -14,6 +14,7 @@ import java.util.OptionalLong;
  */
 public record Settings(
     StoreSettings store,
+    IcebergSettings iceberg,
     Path dataDir,
     long memoryBudgetBytes,
     OptionalLong diskBudgetBytes,
@@ -24,6 +25,12 @@ public record Settings(
 
   public StreamSettings stream(String name) {
     return streams.getOrDefault(name, defaults);
+  }
+
+  /** Whether any stream, named or made on first use, is an Iceberg table. */
+  public boolean usesIceberg() {
+    return defaults.table().isIceberg()
+        || streams.values().stream().anyMatch(stream -> stream.table().isIceberg());
   }
 
   /** The folder that holds a stream's rows. */

@@ -14,7 +14,8 @@ public record StreamSettings(
     InputSettings input,
     TimeSettings time,
     PartitionSettings partitions,
-    ColumnSettings columns) {
+    ColumnSettings columns,
+    TableSettings table) {
   public static final StreamSettings DEFAULT =
       new StreamSettings(
           null,
@@ -30,4 +31,15 @@ public record StreamSettings(
   /** {@link #NAME} in words, for a message. */
   public static final String NAME_RULE =
       "takes up to 200 letters, digits, '_', '.' and '-', and starts with a letter or digit";
+
+  /** A stream whose table is plain folders. */
+  public StreamSettings(
+      @Nullable Location location,
+      FileSettings files,
+      InputSettings input,
+      TimeSettings time,
+      PartitionSettings partitions,
+      ColumnSettings columns) {
+    this(location, files, input, time, partitions, columns, TableSettings.DEFAULT);
+  }
 }

@@ -62,6 +62,7 @@ final class Rig implements AutoCloseable {
     settings =
         new Settings(
             store,
+            settings.iceberg(),
             settings.dataDir(),
             settings.memoryBudgetBytes(),
             settings.diskBudgetBytes(),
