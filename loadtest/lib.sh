@@ -15,6 +15,17 @@ build() {
   fi
 }
 
+# peer NAME builds loadtest/peers/NAME.xml, unless it is up to date. That leaves its drivers in
+# target/peers/NAME/classes and a list of its jars in target/peers/NAME/classpath, for load.Peer.
+peer() {
+  jars=target/peers/$1/classpath
+  if [ ! -f "$jars" ] || [ -n "$(find loadtest/peers -newer "$jars")" ]; then
+    echo "building $1" >&2
+    ./mvnw --batch-mode --quiet --file "loadtest/peers/$1.xml" compiler:compile dependency:build-classpath >&2
+    touch "$jars"
+  fi
+}
+
 # Starts Baler as users do, and not with the quick-starting JVM that the tests use.
 use_launcher() {
   export BALER_TEST_COMMAND="${BALER_TEST_COMMAND:-$PWD/baler}"
