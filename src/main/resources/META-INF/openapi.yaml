@@ -93,9 +93,15 @@ paths:
             application/json:
               schema:
                 type: object
-                required: [streams]
+                required: [streams, budgets]
                 properties:
                   streams: {type: array, items: {$ref: "#/components/schemas/Stream"}}
+                  budgets:
+                    type: object
+                    description: Of the instance that answers.
+                    properties:
+                      memoryUsedRatio: {type: number}
+                      diskUsedRatio: {type: number}
         "401": {$ref: "#/components/responses/Unauthorized"}
   /:
     post:
@@ -263,6 +269,11 @@ components:
         [name, events, files, columns, values, commitFailures, storeRequests, lastError, warnings]
       properties:
         name: {type: string}
+        settings:
+          type: object
+          properties:
+            targetFileBytes: {type: integer, format: int64}
+            maxAgeSeconds: {type: number}
         events:
           type: object
           properties:
@@ -274,12 +285,32 @@ components:
             repeats: {type: integer, format: int64}
             forgottenKeys: {type: integer, format: int64}
             oldestWaitingSeconds: {type: number}
+            acceptedPerSecond: {type: number, description: Over the last minute.}
+            recentRejects:
+              type: array
+              maxItems: 10
+              items:
+                type: object
+                properties:
+                  received: {type: string, format: date-time}
+                  source: {type: string}
+                  reason: {type: string}
+                  message: {type: string}
         files:
           type: object
           properties:
             count: {type: integer, format: int64}
             bytes: {type: integer, format: int64}
             byTrigger: {$ref: "#/components/schemas/Counts"}
+            bySize:
+              type: array
+              description: A histogram. Each band ends where the next begins.
+              items:
+                type: object
+                properties:
+                  fromBytes: {type: integer, format: int64}
+                  count: {type: integer, format: int64}
+                  onTarget: {type: boolean}
             recent:
               type: array
               items:

@@ -3,6 +3,8 @@ package dev.baler.cli;
 import dev.baler.config.ConfigLoader;
 import dev.baler.config.Configuration;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -17,8 +19,19 @@ final class ConfigOption {
       description = "The settings. Default: ./baler.yaml, if there is one.")
   @Nullable Path file;
 
+  /** Warnings are held back until it is known how to write them. */
   Configuration load() {
-    return new ConfigLoader(System.getenv(), Runtime.getRuntime().maxMemory(), LOG::warn)
-        .load(file);
+    List<String> warnings = new ArrayList<>();
+    try {
+      Configuration configuration =
+          new ConfigLoader(System.getenv(), Runtime.getRuntime().maxMemory(), warnings::add)
+              .load(file);
+      if (configuration.logFormat() == Configuration.LogFormat.JSON) {
+        Logs.useJson();
+      }
+      return configuration;
+    } finally {
+      warnings.forEach(LOG::warn);
+    }
   }
 }

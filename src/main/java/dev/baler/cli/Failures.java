@@ -42,15 +42,21 @@ final class Failures {
             .filter(cause -> WORDED.contains(cause.getClass()))
             .findFirst()
             .orElse(null);
-    err.println(
+    String message =
         worded != null
-            ? "baler: " + worded.getMessage()
-            : "baler: unexpected failure (%s); run it again with --verbose to see where"
-                .formatted(Throwables.getRootCause(failure)));
-    if (Logs.isVerbose()) {
-      err.print(Logs.stackTrace(failure));
+            ? worded.getMessage()
+            : "unexpected failure (%s); run it again with --verbose to see where"
+                .formatted(Throwables.getRootCause(failure));
+    if (Logs.isJson()) {
+      Logger.getLogger(Failures.class)
+          .error(message, worded == null || Logs.isVerbose() ? failure : null);
+    } else {
+      err.println("baler: " + message);
+      if (Logs.isVerbose()) {
+        err.print(Logs.stackTrace(failure));
+      }
+      err.flush();
     }
-    err.flush();
     return worded instanceof SettingsException ? ExitCode.USAGE : ExitCode.SOFTWARE;
   }
 

@@ -1,8 +1,10 @@
 package dev.baler.cli;
 
+import com.google.common.base.Suppliers;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.time.temporal.ChronoUnit;
+import java.util.function.Supplier;
 import java.util.logging.ConsoleHandler;
 import java.util.logging.Formatter;
 import java.util.logging.Handler;
@@ -21,6 +23,8 @@ final class Logs {
 
   /** It logs every retry. The kafka package says once what is wrong. */
   private static final Logger KAFKA_CLIENT = Logger.getLogger("org.apache.kafka");
+
+  private static volatile boolean json;
 
   private Logs() {}
 
@@ -48,6 +52,14 @@ final class Logs {
     setOwnLevel(Level.FINE, "DEBUG");
   }
 
+  static void useJson() {
+    json = true;
+  }
+
+  static boolean isJson() {
+    return json;
+  }
+
   static boolean isVerbose() {
     return OWN.isLoggable(Level.FINE);
   }
@@ -63,9 +75,29 @@ final class Logs {
     return trace.toString();
   }
 
+  @SuppressWarnings("deprecation") // the only formatter-free way to apply a printf-style record
+  static String message(LogRecord record) {
+    return ExtLogRecord.wrap(record).getFormattedMessage();
+  }
+
+  static String name(Level level) {
+    if (level.intValue() >= Level.SEVERE.intValue()) {
+      return "ERROR";
+    }
+    if (level.intValue() >= Level.WARNING.intValue()) {
+      return "WARN";
+    }
+    return level.intValue() >= Level.INFO.intValue() ? "INFO" : "DEBUG";
+  }
+
   private static final class Line extends Formatter {
+    private final Supplier<Formatter> jsonLine = Suppliers.memoize(JsonLine::new);
+
     @Override
     public String format(LogRecord record) {
+      if (json) {
+        return jsonLine.get().format(record);
+      }
       String line =
           "%s %-5s %s"
               .formatted(
@@ -79,24 +111,9 @@ final class Logs {
       return isVerbose() ? line + "\n" + stackTrace(thrown) : withCause(line, thrown) + "\n";
     }
 
-    @SuppressWarnings("deprecation") // the only formatter-free way to apply a printf-style record
-    private static String message(LogRecord record) {
-      return ExtLogRecord.wrap(record).getFormattedMessage();
-    }
-
     private static String withCause(String line, Throwable thrown) {
       String cause = thrown.getMessage();
       return cause != null && line.contains(cause) ? line : line + " (" + thrown + ")";
-    }
-
-    private static String name(Level level) {
-      if (level.intValue() >= Level.SEVERE.intValue()) {
-        return "ERROR";
-      }
-      if (level.intValue() >= Level.WARNING.intValue()) {
-        return "WARN";
-      }
-      return level.intValue() >= Level.INFO.intValue() ? "INFO" : "DEBUG";
     }
   }
 }

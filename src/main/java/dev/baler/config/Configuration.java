@@ -19,8 +19,15 @@ public record Configuration(
     int port,
     @Nullable Tls tls,
     Duration shutdownTimeout,
+    LogFormat logFormat,
     Auth auth,
     @Nullable KafkaSettings kafka) {
+
+  /** How the program's own messages are written. */
+  public enum LogFormat {
+    TEXT,
+    JSON
+  }
 
   /** The PEM files that the server identifies itself with. */
   public record Tls(Path certificate, Path key) {}

@@ -52,6 +52,12 @@ final class GatewayKeys {
           Types.duration("0s", "1d"),
           Duration.ofSeconds(60),
           "How long a stopping gateway goes on publishing. The rest waits for the next start.");
+  private static final Setting<Configuration.LogFormat> LOG_FORMAT =
+      SECTION.define(
+          "log-format",
+          Types.choice(Configuration.LogFormat.class),
+          Configuration.LogFormat.TEXT,
+          "How Baler writes its own [messages](metrics.md#logs) to standard error.");
   private static final Setting<Location> DESTINATION =
       SECTION.defineOptional(
           "destination", Types.LOCATION, "`" + DEFAULT_DESTINATION + "`", "The root of the lake.");
@@ -116,6 +122,7 @@ final class GatewayKeys {
         values.get(PORT),
         tls(values),
         values.get(SHUTDOWN_TIMEOUT),
+        values.get(LOG_FORMAT),
         auth,
         KafkaKeys.read(
             values.child(KAFKA),

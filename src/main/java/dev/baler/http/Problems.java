@@ -1,5 +1,6 @@
 package dev.baler.http;
 
+import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpServerResponse;
@@ -19,6 +20,10 @@ public final class Problems {
 
   Problems(MeterRegistry registry) {
     this.registry = registry;
+    for (ErrorCode code : ErrorCode.values()) {
+      // An alert on a counter's increase misses the first step unless the counter starts at zero.
+      var unused = counter(code.code());
+    }
   }
 
   @ServerExceptionMapper
@@ -62,7 +67,14 @@ public final class Problems {
 
   /** Counts a failed request under a code from a fixed set. */
   public void count(String code) {
-    registry.counter("baler.requests.failed", "code", code).increment();
+    counter(code).increment();
+  }
+
+  private Counter counter(String code) {
+    return Counter.builder("baler.requests.failed")
+        .description("Error answers")
+        .tag("code", code)
+        .register(registry);
   }
 
   static Problem ofStatus(int status) {
@@ -81,8 +93,11 @@ public final class Problems {
     };
   }
 
-  /** Of Baler's routes only {@code /v1/streams} and {@code /v1/streams/{stream}} are read. */
+  /** Of Baler's routes only the status page and the streams' states are read. */
   private static String allowed(RoutingContext context) {
+    if (context.normalizedPath().equals("/")) {
+      return "GET, HEAD, POST";
+    }
     return context.normalizedPath().matches("/v1/streams(/[^/]+)?/?") ? "GET, HEAD" : "POST";
   }
 

@@ -3,8 +3,12 @@ package dev.baler.http;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.baler.pipeline.Gateway;
+import dev.baler.pipeline.SizeBand;
 import dev.baler.pipeline.StreamState;
+import dev.baler.settings.FileSettings;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 
@@ -14,10 +18,23 @@ import java.util.TreeMap;
 final class StateJson {
   private StateJson() {}
 
-  static ObjectNode of(String name, StreamState state) {
+  /** The answer to {@code GET /v1/streams}. */
+  static ObjectNode ofAll(Gateway gateway, List<ObjectNode> states) {
+    ObjectNode json = JsonNodeFactory.instance.objectNode();
+    json.putArray("streams").addAll(states);
+    json.putObject("budgets")
+        .put("memoryUsedRatio", rounded(gateway.memoryUsedRatio()))
+        .put("diskUsedRatio", rounded(gateway.disk().usedRatio()));
+    return json;
+  }
+
+  static ObjectNode of(String name, FileSettings settings, StreamState state) {
     ObjectNode json = JsonNodeFactory.instance.objectNode().put("name", name);
+    json.putObject("settings")
+        .put("targetFileBytes", settings.targetBytes())
+        .put("maxAgeSeconds", seconds(settings.maxAge()));
     events(json.putObject("events"), state.events());
-    files(json.putObject("files"), state.files());
+    files(json.putObject("files"), state.files(), settings.targetBytes());
     ArrayNode columns = json.putArray("columns");
     for (StreamState.Column column : state.columns()) {
       columns
@@ -67,12 +84,32 @@ final class StateJson {
     counts(json.putObject("rejectedByReason"), events.rejected());
     json.put("repeats", events.repeats())
         .put("forgottenKeys", events.forgottenKeys())
-        .put("oldestWaitingSeconds", seconds(events.oldestWaiting()));
+        .put("oldestWaitingSeconds", seconds(events.oldestWaiting()))
+        .put("acceptedPerSecond", rounded(events.acceptedPerSecond()));
+    ArrayNode recent = json.putArray("recentRejects");
+    for (StreamState.Reject reject : events.recentRejects()) {
+      recent
+          .addObject()
+          .put("received", reject.received().toString())
+          .put("source", reject.source())
+          .put("reason", reject.reason())
+          .put("message", reject.message());
+    }
   }
 
-  private static void files(ObjectNode json, StreamState.Files files) {
+  private static void files(ObjectNode json, StreamState.Files files, long targetBytes) {
     json.put("count", files.count()).put("bytes", files.bytes());
     counts(json.putObject("byTrigger"), files.byTrigger());
+    ArrayNode bySize = json.putArray("bySize");
+    long fromBytes = 0;
+    for (SizeBand band : SizeBand.values()) {
+      bySize
+          .addObject()
+          .put("fromBytes", fromBytes)
+          .put("count", files.bySize().getOrDefault(band.name(), 0L))
+          .put("onTarget", band == SizeBand.ON_TARGET);
+      fromBytes = band.endBytes(targetBytes);
+    }
     ArrayNode recent = json.putArray("recent");
     for (StreamState.File file : files.recent()) {
       recent
@@ -89,6 +126,10 @@ final class StateJson {
     counts(json.putObject("siblings"), values.siblings());
     counts(json.putObject("rescued"), values.rescued());
     json.put("badTimes", values.badTimes());
+  }
+
+  private static double rounded(double value) {
+    return Math.round(value * 1000) / 1000.0;
   }
 
   private static void counts(ObjectNode json, Map<String, Long> counts) {

@@ -3,6 +3,8 @@ package dev.baler.http;
 import dev.baler.event.Rejection;
 import dev.baler.pipeline.Stream;
 import dev.baler.pipeline.StreamState;
+import dev.baler.pipeline.Trigger;
+import dev.baler.settings.FileSettings;
 import io.micrometer.core.instrument.DistributionSummary;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
@@ -60,13 +62,13 @@ final class StreamMeters {
     // An alert on a counter's increase misses the first step unless the counter starts at zero.
     register(
         REJECTED, Arrays.stream(Rejection.Reason.values()).map(Rejection.Reason::code).toList());
+    register(FILES, Arrays.stream(Trigger.values()).map(Trigger::label).toList());
   }
 
-  /** Takes a new snapshot, and adds a series for each label that is new in it. */
+  /** Takes a new snapshot, and adds a series for each operation that is new in it. */
   synchronized void refresh() {
     state = stream.state();
-    register(REJECTED, state.events().rejected().keySet());
-    register(FILES, state.files().byTrigger().keySet());
+
     register(STORE_REQUESTS, state.storeRequests().keySet());
   }
 
@@ -96,6 +98,17 @@ final class StreamMeters {
         "baler.oldest.waiting.seconds",
         "The age of the oldest waiting event",
         s -> StateJson.seconds(s.events().oldestWaiting()));
+    gauge(
+        "baler.stream.failing",
+        "1 while an error holds the stream up",
+        s -> s.lastError() != null && s.lastError().ongoing() ? 1 : 0);
+    // With these two, one alert fits streams of any settings.
+    FileSettings files = stream.settings().files();
+    gauge("baler.max.age.seconds", "The setting max-age", s -> StateJson.seconds(files.maxAge()));
+    gauge(
+        "baler.target.file.size.bytes",
+        "The setting target-file-size",
+        s -> (double) files.targetBytes());
   }
 
   /** They stay at zero for a stream that has no topics. */

@@ -84,12 +84,9 @@ public final class StreamsResource {
     return reply(
         CompletableFuture.allOf(states.toArray(CompletableFuture<?>[]::new))
             .thenApply(
-                done -> {
-                  ObjectNode body = JsonNodeFactory.instance.objectNode();
-                  ArrayNode streams = body.putArray("streams");
-                  states.forEach(state -> streams.add(state.join()));
-                  return body;
-                }));
+                done ->
+                    StateJson.ofAll(
+                        gateway, states.stream().map(CompletableFuture::join).toList())));
   }
 
   private CompletableFuture<Stream> existing(Caller caller, String name) {
@@ -104,7 +101,9 @@ public final class StreamsResource {
   }
 
   private static CompletableFuture<ObjectNode> describe(Stream stream) {
-    return stream.clusterState().thenApply(state -> StateJson.of(stream.name(), state));
+    return stream
+        .clusterState()
+        .thenApply(state -> StateJson.of(stream.name(), stream.settings().files(), state));
   }
 
   private static CompletionStage<Response> reply(CompletableFuture<ObjectNode> body) {

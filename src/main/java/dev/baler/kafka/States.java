@@ -17,7 +17,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Puts the states of a stream's parts and instances together. */
 final class States {
-  private static final int RECENT_FILES = 20;
 
   private States() {}
 
@@ -102,7 +101,13 @@ final class States {
         counts(all, Events::rejected),
         total(all, Events::repeats),
         total(all, Events::forgottenKeys),
-        Collections.max(all.stream().map(Events::oldestWaiting).toList()));
+        Collections.max(all.stream().map(Events::oldestWaiting).toList()),
+        all.stream().mapToDouble(Events::acceptedPerSecond).sum(),
+        all.stream()
+            .flatMap(events -> events.recentRejects().stream())
+            .sorted(Comparator.comparing(StreamState.Reject::received).reversed())
+            .limit(StreamState.RECENT_REJECTS)
+            .toList());
   }
 
   private static StreamState.Files files(List<StreamState.Files> all) {
@@ -110,10 +115,11 @@ final class States {
         total(all, StreamState.Files::count),
         total(all, StreamState.Files::bytes),
         counts(all, StreamState.Files::byTrigger),
+        counts(all, StreamState.Files::bySize),
         all.stream()
             .flatMap(files -> files.recent().stream())
             .sorted(Comparator.comparing(StreamState.File::published).reversed())
-            .limit(RECENT_FILES)
+            .limit(StreamState.RECENT_FILES)
             .toList());
   }
 

@@ -166,7 +166,7 @@ final class Sorter {
           accumulators.add(
               Area.REJECTED, "dt=" + LocalDate.ofInstant(received, ZoneOffset.UTC), row));
       if (isNew) {
-        tally.rejected(rejection.reason());
+        tally.rejected(rejection, origin, received);
       }
     }
   }

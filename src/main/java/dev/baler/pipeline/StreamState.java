@@ -25,6 +25,9 @@ public record StreamState(
     List<String> warnings,
     @Nullable Kafka kafka) {
 
+  public static final int RECENT_FILES = 20;
+  public static final int RECENT_REJECTS = 10;
+
   /**
    * The stream's topics.
    *
@@ -40,6 +43,8 @@ public record StreamState(
    * @param rejected by the reason's code
    * @param repeats dropped because their idempotency key had been seen
    * @param forgottenKeys idempotency keys dropped early, at the limit
+   * @param acceptedPerSecond over the last minute
+   * @param recentRejects the latest few, newest first
    */
   public record Events(
       long accepted,
@@ -48,15 +53,26 @@ public record StreamState(
       Map<String, Long> rejected,
       long repeats,
       long forgottenKeys,
-      Duration oldestWaiting) {}
+      Duration oldestWaiting,
+      double acceptedPerSecond,
+      List<Reject> recentRejects) {}
+
+  /** A rejected record without its payload, and with a long message cut short. */
+  public record Reject(Instant received, String source, String reason, String message) {}
 
   /**
    * The table's files, which leaves out those of rejected records.
    *
    * @param byTrigger how many closed for each reason
+   * @param bySize how many are in each {@link SizeBand}, by its name
    * @param recent the latest few, newest first
    */
-  public record Files(long count, long bytes, Map<String, Long> byTrigger, List<File> recent) {}
+  public record Files(
+      long count,
+      long bytes,
+      Map<String, Long> byTrigger,
+      Map<String, Long> bySize,
+      List<File> recent) {}
 
   public record File(String key, long sizeBytes, long rows, String trigger, Instant published) {}
 

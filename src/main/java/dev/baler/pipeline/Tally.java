@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One stream's counts, from which its state is made. Safe between threads. */
 final class Tally {
-  private static final int RECENT_FILES = 20;
+  private static final int MAX_MESSAGE_CHARS = 400;
 
   /** Producers choose the fields, so past this many the counts go under {@link #OTHER_FIELDS}. */
   private static final int MAX_COUNTED_FIELDS = 1_000;
@@ -32,12 +32,15 @@ final class Tally {
   private final FileSettings settings;
   private final LongSupplier unreadEvents;
   private final LongSupplier nanos;
+  private final Rate acceptRate;
   private final Map<String, Long> rejected = new TreeMap<>();
   private final Map<String, Long> filesByTrigger = new TreeMap<>();
+  private final Map<String, Long> filesBySize = new TreeMap<>();
   private final Map<String, Long> siblings = new TreeMap<>();
   private final Map<String, Long> rescued = new TreeMap<>();
   private final Map<String, Long> storeRequests = new TreeMap<>();
   private final Deque<StreamState.File> recent = new ArrayDeque<>();
+  private final Deque<StreamState.Reject> recentRejects = new ArrayDeque<>();
   private final List<Consumer<StreamState.File>> fileListeners = new ArrayList<>();
   private final List<String> warnings = new ArrayList<>();
   private long accepted;
@@ -59,6 +62,7 @@ final class Tally {
     this.settings = settings;
     this.unreadEvents = unreadEvents;
     this.nanos = nanos;
+    this.acceptRate = new Rate(nanos);
   }
 
   synchronized void onFile(Consumer<StreamState.File> listener) {
@@ -67,15 +71,22 @@ final class Tally {
 
   synchronized void accepted(long events) {
     accepted += events;
+    acceptRate.add(events);
   }
 
   synchronized void repeated(long events) {
     repeats += events;
   }
 
-  synchronized void rejected(Rejection.Reason reason) {
+  synchronized void rejected(Rejection rejection, String source, Instant received) {
+    Rejection.Reason reason = rejection.reason();
     rejected.merge(reason.code(), 1L, Long::sum);
     badTimes += reason == Rejection.Reason.BAD_TIME ? 1 : 0;
+    recentRejects.addFirst(
+        new StreamState.Reject(received, source, reason.code(), brief(rejection.message())));
+    if (recentRejects.size() > StreamState.RECENT_REJECTS) {
+      recentRejects.removeLast();
+    }
   }
 
   /** Adds a warning that stays in the state. */
@@ -138,10 +149,11 @@ final class Tally {
     heldEvents -= file.rows();
     fileBytes += sizeBytes;
     filesByTrigger.merge(file.trigger(), 1L, Long::sum);
+    filesBySize.merge(SizeBand.of(sizeBytes, settings.targetBytes()).name(), 1L, Long::sum);
     countFields(bale.encoded().siblings(), siblings);
     countFields(bale.encoded().rescued(), rescued);
     recent.addFirst(file);
-    if (recent.size() > RECENT_FILES) {
+    if (recent.size() > StreamState.RECENT_FILES) {
       recent.removeLast();
     }
     fileListeners.forEach(listener -> listener.accept(file));
@@ -155,8 +167,21 @@ final class Tally {
     List<StreamState.File> latest = List.copyOf(recent);
     return new StreamState(
         new StreamState.Events(
-            accepted, waiting, written, new TreeMap<>(rejected), repeats, forgottenKeys, age),
-        new StreamState.Files(fileCount, fileBytes, new TreeMap<>(filesByTrigger), latest),
+            accepted,
+            waiting,
+            written,
+            new TreeMap<>(rejected),
+            repeats,
+            forgottenKeys,
+            age,
+            acceptRate.perSecond(),
+            List.copyOf(recentRejects)),
+        new StreamState.Files(
+            fileCount,
+            fileBytes,
+            new TreeMap<>(filesByTrigger),
+            new TreeMap<>(filesBySize),
+            latest),
         leaves,
         new StreamState.Values(new TreeMap<>(siblings), new TreeMap<>(rescued), badTimes),
         commitFailures,
@@ -164,6 +189,15 @@ final class Tally {
         lastError,
         ImmutableList.copyOf(Iterables.concat(warnings, Advice.on(latest, settings))),
         null);
+  }
+
+  /** A message can name a field, and producers choose how long those are. */
+  private static String brief(String message) {
+    if (message.length() <= MAX_MESSAGE_CHARS) {
+      return message;
+    }
+    boolean splitsPair = Character.isLowSurrogate(message.charAt(MAX_MESSAGE_CHARS));
+    return message.substring(0, MAX_MESSAGE_CHARS - (splitsPair ? 1 : 0)) + "...";
   }
 
   private static void countFields(Map<String, Long> counts, Map<String, Long> totals) {

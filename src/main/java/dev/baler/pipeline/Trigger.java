@@ -3,7 +3,7 @@ package dev.baler.pipeline;
 import java.util.Locale;
 
 /** Why a file was closed. The labels are in the metrics and the state, so they never change. */
-enum Trigger {
+public enum Trigger {
   SIZE,
   RECORDS,
   AGE,
@@ -12,7 +12,7 @@ enum Trigger {
   DISK,
   PARTITIONS;
 
-  String label() {
+  public String label() {
     return name().toLowerCase(Locale.ROOT);
   }
 }
