@@ -1,27 +1,36 @@
 package dev.baler.compact;
 
-import dev.baler.settings.Location;
-import dev.baler.store.BulkStore;
-import java.util.function.Function;
+import java.nio.file.Path;
+import java.util.concurrent.CancellationException;
 
-/**
- * What the parts of a run share.
- *
- * @param opener opens a folder so that files for it are staged in that same folder, where a run on
- *     any tree that includes it will look
- */
-record Bench(
-    Function<Location, BulkStore> opener,
-    Workers workers,
-    Scratch scratch,
-    Spool spool,
-    Progress progress) {
+/** What the parts of a run share. */
+record Bench(Limits limits, Workers workers, Scratch scratch, Spool spool, Progress progress)
+    implements AutoCloseable {
 
-  BulkStore open(Location folder) {
-    return opener.apply(folder);
+  /** {@code local} says that no file is in a bucket. */
+  static Bench open(Path tempDir, Limits limits, boolean local, Progress progress) {
+    Scratch scratch = Scratch.in(tempDir);
+    try {
+      return new Bench(limits, new Workers(limits, local), scratch, new Spool(scratch), progress);
+    } catch (RuntimeException e) {
+      scratch.close();
+      throw e;
+    }
   }
 
-  Journal journal(Location root, String folder) {
-    return new Journal(open(Keys.resolve(root, folder)), workers.io.executor());
+  /** Notes progress. These are the steps at which a run can be stopped. */
+  void advance(long amount) {
+    if (limits.stopped().getAsBoolean()) {
+      throw new CancellationException("the compaction was stopped");
+    }
+    progress.advance(amount);
+  }
+
+  @Override
+  public void close() {
+    try (scratch;
+        spool) {
+      workers.close();
+    }
   }
 }

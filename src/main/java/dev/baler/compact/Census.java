@@ -19,8 +19,8 @@ import org.jspecify.annotations.Nullable;
 public record Census(List<Listed> files, long otherCount, @Nullable String caution) {
   public static Census of(Stores stores, Location location, Progress progress) {
     BulkStore store = stores.open(Places.existing(location));
-    try (Workers workers = new Workers(List.of(location))) {
-      Listing listing = Listing.of(store, workers, progress);
+    try (Workers workers = new Workers(Limits.wholeMachine(), Workers.isLocal(location))) {
+      Listing listing = Listing.of(store, workers, progress, () -> progress.advance(1));
       List<Listed> unsure =
           listing.files.stream().filter(file -> !Keys.isNamedParquet(file.key())).toList();
       Set<Listed> others = ConcurrentHashMap.newKeySet();

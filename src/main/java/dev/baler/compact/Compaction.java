@@ -4,12 +4,10 @@ import dev.baler.compact.Plan.Folder;
 import dev.baler.compact.Survey.Purpose;
 import dev.baler.settings.Location;
 import dev.baler.settings.SettingsException;
-import dev.baler.store.BulkStore;
 import dev.baler.store.StoreProbe;
 import dev.baler.store.Stores;
 import java.time.Instant;
 import java.util.HashSet;
-import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.Semaphore;
@@ -28,14 +26,14 @@ public final class Compaction {
   private static final int COLUMN_HEAP_BYTES = 64 << 10;
 
   private final Options options;
-  private final Function<Location, BulkStore> opener;
+  private final Opener opener;
   private final Progress progress;
 
   public Compaction(Stores stores, Options options, Progress progress) {
     this(folder -> stores.open(folder, folder), options, progress);
   }
 
-  Compaction(Function<Location, BulkStore> opener, Options options, Progress progress) {
+  Compaction(Opener opener, Options options, Progress progress) {
     Location source = Places.existing(options.source());
     Location output = options.output() == null ? null : Places.real(options.output());
     if (output != null && output.overlaps(source)) {
@@ -46,8 +44,7 @@ public final class Compaction {
               + source
               + "; name a folder outside it, or use --in-place");
     }
-    this.options =
-        new Options(source, output, options.sizing(), options.pathColumn(), options.tempDir());
+    this.options = options.at(source, output);
     this.opener = opener;
     this.progress = progress;
   }
@@ -59,7 +56,9 @@ public final class Compaction {
           Totals totals = new Totals();
           Leftovers leftovers = new Leftovers(new HashSet<>());
           return Report.ofPlan(
-              options, new Pass(options, bench, Purpose.PLAN_ONLY, leftovers, totals), totals);
+              options,
+              new Pass(options, opener, bench, Purpose.PLAN_ONLY, leftovers, totals),
+              totals);
         });
   }
 
@@ -72,13 +71,14 @@ public final class Compaction {
     Totals totals = new Totals();
     Set<String> gone = new HashSet<>();
     for (int passes = 0; passes < MAX_PASSES; passes++) {
-      Pass pass = new Pass(options, bench, Purpose.MERGE, new Leftovers(gone), totals);
+      Pass pass = new Pass(options, opener, bench, Purpose.MERGE, new Leftovers(gone), totals);
       // A listing that met another run may hold a merged file and also some of its inputs. In place
       // the journal refuses those, and a tree that is always changing still gets its work done.
       if (options.output() == null || !pass.leftovers.isOvertaken()) {
         execute(pass, bench, totals, started);
       }
-      if (!pass.leftovers.isOvertaken()) {
+      // A routine run leaves the rest to the next one.
+      if (!pass.leftovers.isOvertaken() || options.routine() != null) {
         return Report.ofRun(options, pass, totals);
       }
     }
@@ -93,9 +93,9 @@ public final class Compaction {
     if (pass.plan.folders().isEmpty()) {
       return;
     }
-    Retry.run(() -> StoreProbe.verify(bench.open(destination()), bench.scratch().folder()));
+    Retry.run(() -> StoreProbe.verify(opener.apply(destination()), bench.scratch().folder()));
     progress.begin(Progress.Step.MERGING, pass.plan.sizeBytes());
-    int budgetMiB = mebibytes(Runtime.getRuntime().maxMemory() / 2);
+    int budgetMiB = mebibytes(options.limits().heapBytes());
     Semaphore memory = new Semaphore(budgetMiB, true);
     bench
         .workers()
@@ -106,8 +106,14 @@ public final class Compaction {
               int shareMiB = Math.min(budgetMiB, mebibytes(heapBytes(folder)));
               memory.acquireUninterruptibly(shareMiB);
               try {
-                Journal journal = bench.journal(destination(), folder.key());
-                new FolderRun(bench, journal, pass.receipts(folder.key()), pass.leftovers, totals)
+                Journal journal = opener.journal(destination(), folder.key(), bench);
+                new FolderRun(
+                        options.source(),
+                        bench,
+                        journal,
+                        pass.receipts(folder.key()),
+                        pass.leftovers,
+                        totals)
                     .run(folder.groups(), started);
               } finally {
                 memory.release(shareMiB);
@@ -116,13 +122,13 @@ public final class Compaction {
   }
 
   /** About the most that merging a folder holds: a row group, what is read ahead, and columns. */
-  private static long heapBytes(Folder folder) {
+  private long heapBytes(Folder folder) {
     return folder.groups().stream()
         .mapToLong(
             group -> {
               long rawBytes = group.inputs().stream().mapToLong(Input::rawBytes).sum();
               long columns = group.recipe().schema().getPaths().size();
-              return Math.min(4 * rawBytes, 2 * MergedFile.GROUP_BYTES)
+              return Math.min(4 * rawBytes, 2 * options.limits().groupBytes())
                   + columns * COLUMN_HEAP_BYTES;
             })
         .max()
@@ -138,10 +144,9 @@ public final class Compaction {
   }
 
   private Report withBench(Function<Bench, Report> work) {
-    try (Scratch scratch = Scratch.in(options.tempDir());
-        Spool spool = new Spool(scratch);
-        Workers workers = new Workers(List.of(options.source(), destination()))) {
-      return work.apply(new Bench(opener, workers, scratch, spool, progress));
+    boolean local = Workers.isLocal(options.source()) && Workers.isLocal(destination());
+    try (Bench bench = Bench.open(options.tempDir(), options.limits(), local, progress)) {
+      return work.apply(bench);
     }
   }
 }

@@ -1,7 +1,7 @@
 package dev.baler.compact;
 
 import dev.baler.compact.Unfit.Reason;
-import dev.baler.store.BulkStore;
+import dev.baler.store.Ranges;
 import dev.baler.store.Store.Listed;
 import dev.baler.store.StoreException;
 import java.io.InputStream;
@@ -13,12 +13,12 @@ final class Content {
   /** Enough for most footers, and for the whole of most small files. */
   static final int TAIL_BYTES = 128 << 10;
 
-  private final BulkStore store;
+  private final Ranges store;
   private final Listed file;
   private final long heldFrom;
   private final byte[] held;
 
-  private Content(BulkStore store, Listed file, long heldFrom, byte[] held) {
+  private Content(Ranges store, Listed file, long heldFrom, byte[] held) {
     this.store = store;
     this.file = file;
     this.heldFrom = heldFrom;
@@ -26,7 +26,7 @@ final class Content {
   }
 
   /** Fetches all of a file of up to {@code wholeBytes}, and only the tail of a larger one. */
-  static Content open(BulkStore store, Listed file, int wholeBytes) {
+  static Content open(Ranges store, Listed file, int wholeBytes) {
     int length =
         (int)
             (file.sizeBytes() <= Math.max(wholeBytes, TAIL_BYTES) ? file.sizeBytes() : TAIL_BYTES);
@@ -35,11 +35,11 @@ final class Content {
     return new Content(store, file, offset, fetch(store, file, offset, length + 1, length));
   }
 
-  static Content of(BulkStore store, Listed file, byte[] whole) {
+  static Content of(Ranges store, Listed file, byte[] whole) {
     return new Content(store, file, 0, whole);
   }
 
-  static Content unread(BulkStore store, Listed file) {
+  static Content unread(Ranges store, Listed file) {
     return new Content(store, file, 0, new byte[0]);
   }
 
@@ -76,7 +76,7 @@ final class Content {
     return offset >= heldFrom && offset + length <= heldFrom + held.length;
   }
 
-  private static byte[] fetch(BulkStore store, Listed file, long offset, int asked, int expected) {
+  private static byte[] fetch(Ranges store, Listed file, long offset, int asked, int expected) {
     byte[] bytes;
     try {
       bytes =

@@ -14,6 +14,7 @@ import java.util.concurrent.ConcurrentHashMap;
 
 /** What earlier runs have copied into an output, by its receipts. */
 final class Copies {
+  private final Opener opener;
   private final Bench bench;
   private final Location output;
   private final Map<String, State> journals;
@@ -21,7 +22,9 @@ final class Copies {
   private final Map<String, Long> rowsByFolder = new ConcurrentHashMap<>();
 
   /** {@code journals} holds the state of each folder of the output that has one. */
-  Copies(Bench bench, Location source, Location output, Map<String, State> journals) {
+  Copies(
+      Opener opener, Bench bench, Location source, Location output, Map<String, State> journals) {
+    this.opener = opener;
     this.bench = bench;
     this.output = output;
     this.journals = journals;
@@ -30,7 +33,7 @@ final class Copies {
 
   private void read(String folder, Location source) {
     for (String id : state(folder).receipts()) {
-      Copy copy = bench.journal(output, folder).receipt(id);
+      Copy copy = opener.journal(output, folder, bench).receipt(id);
       if (!copy.source().equals(source.toString())) {
         throw new SettingsException(
             output + " holds a copy of " + copy.source() + "; give --output a new folder");
@@ -61,7 +64,7 @@ final class Copies {
 
   /** A first job that was undone leaves a journal, a blocker, and no receipt. */
   private boolean isBlockerOnly(String folder, Listed file) {
-    return journals.containsKey(folder) && FolderRun.isMerged(file);
+    return journals.containsKey(folder) && MergedNames.isMerged(file.key());
   }
 
   /** Refuses an output that has lost rows, since their sources would never be copied again. */
@@ -84,7 +87,7 @@ final class Copies {
     if (state(folder).job() != null || leftovers.isOvertaken()) {
       return false;
     }
-    if (bench.journal(output, folder).read().number() != state(folder).number()) {
+    if (opener.journal(output, folder, bench).read().number() != state(folder).number()) {
       leftovers.overtake();
     }
     return !leftovers.isOvertaken();
@@ -96,7 +99,7 @@ final class Copies {
     List<Listed> rest = files.stream().filter(file -> !copied.containsKey(file.key())).toList();
     Set<String> changed = changed(source, known);
     if (known.size() - changed.size() < copied.size()
-        && rest.stream().anyMatch(FolderRun::isMerged)) {
+        && rest.stream().anyMatch(file -> MergedNames.isMerged(file.key()))) {
       throw new CompactionException(
           "%s has been compacted since it was copied, so its new rows cannot be told from the old; give --output a new folder"
               .formatted(source.location()),

@@ -16,7 +16,10 @@ final class Copyable {
 
   private final Recipe recipe;
 
-  Copyable(Recipe recipe) {
+  private final long mostChunkBytes;
+
+  Copyable(Recipe recipe, long mostChunkBytes) {
+    this.mostChunkBytes = mostChunkBytes;
     this.recipe = recipe;
   }
 
@@ -47,12 +50,12 @@ final class Copyable {
    * A chunk must fit in memory. And readers undo an old fault in DELTA_BYTE_ARRAY by the name of
    * the file's writer, which a copy would lose.
    */
-  private static boolean hasPlainChunks(RowSource source) {
+  private boolean hasPlainChunks(RowSource source) {
     return source.group.getColumns().stream()
         .map(chunk -> chunk.getMeta_data())
         .allMatch(
             chunk ->
-                chunk.getTotal_compressed_size() <= MergedFile.GROUP_BYTES
+                chunk.getTotal_compressed_size() <= mostChunkBytes
                     && !chunk.getEncodings().contains(Encoding.DELTA_BYTE_ARRAY));
   }
 }

@@ -5,6 +5,7 @@ import dev.baler.ledger.Lake;
 import dev.baler.ledger.LedgerException;
 import dev.baler.ledger.Unsettled;
 import dev.baler.settings.Location;
+import dev.baler.store.Store.Listed;
 import dev.baler.store.StoreException;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -27,7 +28,7 @@ final class Deletable {
   /** Spark takes a file's bucket from its name, as in part-00000-uuid_00003.c000.parquet. */
   private static final Pattern BUCKETED = Pattern.compile("part-.*_\\d{5}\\.c\\d{3}(\\..*)?");
 
-  private final Bench bench;
+  private final Opener opener;
   private final Location tree;
 
   /** By the ledger that footers name, the names of its unsettled files, if it was found. */
@@ -36,8 +37,8 @@ final class Deletable {
   /** The keys of links and of the files that they lead to, without which a link has no rows. */
   private final Set<String> linked = ConcurrentHashMap.newKeySet();
 
-  Deletable(Bench bench, Location tree, List<Input> files) {
-    this.bench = bench;
+  Deletable(Opener opener, Bench bench, Location tree, List<Listed> files) {
+    this.opener = opener;
     this.tree = tree;
     if (tree.kind() == Location.Kind.DIRECTORY) {
       bench.workers().io.forEach(files, file -> noteIfLink(file.key()));
@@ -117,7 +118,7 @@ final class Deletable {
   }
 
   private boolean add(Location ledger, Set<String> names) {
-    Optional<List<String>> keys = Retry.get(() -> Unsettled.keys(bench.open(ledger)));
+    Optional<List<String>> keys = Retry.get(() -> Unsettled.keys(opener.apply(ledger)));
     keys.ifPresent(found -> found.forEach(key -> names.add(Keys.nameOf(key))));
     return keys.isPresent();
   }

@@ -3,7 +3,6 @@ package dev.baler.compact;
 import dev.baler.compact.Job.Copy;
 import dev.baler.compact.Plan.Group;
 import dev.baler.settings.Location;
-import dev.baler.store.Store.Listed;
 import dev.baler.store.Store.Staged;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -19,11 +18,11 @@ import java.util.UUID;
 
 /** Merges the groups of one folder, and commits as it goes, so that a kill loses little work. */
 final class FolderRun {
-  private static final String MERGED_PREFIX = "baler-merged-";
 
   /** In a bucket, a sweep also reaches what a gateway has staged. */
   private static final Duration BUCKET_GARBAGE_AGE = Duration.ofDays(1);
 
+  private final Location source;
   private final Bench bench;
   private final Journal journal;
   private final List<String> receipts;
@@ -35,16 +34,18 @@ final class FolderRun {
 
   /** {@code receipts} are those that the folder had when the plan was made. */
   FolderRun(
-      Bench bench, Journal journal, List<String> receipts, Leftovers leftovers, Totals totals) {
+      Location source,
+      Bench bench,
+      Journal journal,
+      List<String> receipts,
+      Leftovers leftovers,
+      Totals totals) {
+    this.source = source;
     this.bench = bench;
     this.journal = journal;
     this.receipts = new ArrayList<>(receipts);
     this.leftovers = leftovers;
     this.totals = totals;
-  }
-
-  static boolean isMerged(Listed file) {
-    return Keys.nameOf(file.key()).startsWith(MERGED_PREFIX);
   }
 
   /** Gives the folder up, for the next pass, as soon as another run is ahead in it. */
@@ -85,13 +86,7 @@ final class FolderRun {
   private List<Input> next(Merger merger, List<Staged> outputs) {
     outputs.clear();
     return merger.next(
-        file ->
-            outputs.add(
-                Retry.get(
-                    () ->
-                        journal
-                            .folder()
-                            .stage(MERGED_PREFIX + UUID.randomUUID() + ".parquet", file))));
+        file -> outputs.add(Retry.get(() -> journal.folder().stage(file.name(), file.path()))));
   }
 
   private void leave(Input input, Unfit why) {
@@ -130,9 +125,9 @@ final class FolderRun {
     }
   }
 
-  private static Copy copyOf(List<Input> inputs) {
+  private Copy copyOf(List<Input> inputs) {
     return new Copy(
-        inputs.get(0).tree().store().location().toString(),
+        source.toString(),
         inputs.stream().mapToLong(Input::rows).sum(),
         inputs.stream().map(input -> Stamp.of(input.key(), input)).toList());
   }

@@ -1,6 +1,7 @@
 package dev.baler.compact;
 
 import dev.baler.store.BulkStore;
+import dev.baler.store.Ranges;
 import dev.baler.store.Store.Listed;
 import org.apache.parquet.format.CompressionCodec;
 
@@ -21,7 +22,11 @@ record Input(
     long spooledAt) {
 
   /** Where some inputs are, and what becomes of them. */
-  record Tree(BulkStore store, Fate fate) {}
+  record Tree(Ranges store, boolean isLocal, Fate fate) {
+    static Tree of(BulkStore store, Fate fate) {
+      return new Tree(store, Workers.isLocal(store.location()), fate);
+    }
+  }
 
   enum Fate {
     /** Deleted once its rows are in a merged file of the same folder. */

@@ -24,7 +24,7 @@ final class Listing {
 
   private Listing() {}
 
-  static Listing of(BulkStore store, Workers workers, Progress progress) {
+  static Listing of(BulkStore store, Workers workers, Progress progress, Runnable counted) {
     Listing listing =
         Retry.get(
             () -> {
@@ -34,7 +34,7 @@ final class Listing {
                   workers.io.executor(),
                   file -> {
                     found.add(store, file);
-                    progress.advance(1);
+                    counted.run();
                   });
               return found;
             });

@@ -19,13 +19,8 @@ import org.apache.parquet.io.SeekableInputStream;
  * One local file being written from the rows of inputs. After any failure it can only be closed.
  */
 final class MergedFile implements AutoCloseable {
-  /** Readers share out their work by row group, and a row group is held in memory. */
-  static final long GROUP_BYTES = Math.min(128 << 20, Runtime.getRuntime().maxMemory() / 8);
 
   private static final long GROUP_ROWS = 1 << 22;
-
-  /** For the open pages of all columns together, and again for their dictionaries. */
-  private static final long OPEN_BYTES = GROUP_BYTES / 6;
 
   /** A column chunk's entry in the footer, but for its path. */
   private static final int CHUNK_FOOTER_BYTES = 110;
@@ -39,16 +34,18 @@ final class MergedFile implements AutoCloseable {
   private final List<ColumnDescriptor> columns;
   private final ParquetFileWriter out;
   private final long groupFooterBytes;
+  private final long groupBytes;
   private List<ColumnBuffer> buffers = List.of();
   private long bufferedRows;
   private long bufferedBytes;
   private long footerBytes;
   private long rows;
 
-  MergedFile(Path path, Recipe recipe, Workers.Pool cpu) throws IOException {
+  MergedFile(Path path, Recipe recipe, Bench bench) throws IOException {
     this.path = path;
     this.recipe = recipe;
-    this.cpu = cpu;
+    this.cpu = bench.workers().cpu;
+    this.groupBytes = bench.limits().groupBytes();
     this.columns = recipe.schema().getColumns();
     this.groupFooterBytes = groupFooterBytes(recipe);
     this.footerBytes = groupFooterBytes / 4 + recipe.metadata().toString().length();
@@ -81,7 +78,7 @@ final class MergedFile implements AutoCloseable {
             new LocalOutputFile(path),
             recipe.schema(),
             ParquetFileWriter.Mode.CREATE,
-            GROUP_BYTES,
+            0,
             0,
             null,
             ParquetProperties.builder()
@@ -103,9 +100,11 @@ final class MergedFile implements AutoCloseable {
   /** Encodes rows again, a column at a time. Throws {@link Spoiled} if an input is at fault. */
   void write(List<Slice> slices) throws IOException {
     if (buffers.isEmpty()) {
+      // For the open pages of all columns together, and again for their dictionaries.
+      long openBytes = groupBytes / 6;
       ColumnBuffer.Limits limits =
           new ColumnBuffer.Limits(
-              shareOf(Math.min(OPEN_BYTES, recipe.targetBytes() / 16)), shareOf(OPEN_BYTES));
+              shareOf(Math.min(openBytes, recipe.targetBytes() / 16)), shareOf(openBytes));
       buffers =
           columns.stream()
               .map(column -> new ColumnBuffer(recipe.schema(), column, recipe.codec(), limits))
@@ -116,7 +115,7 @@ final class MergedFile implements AutoCloseable {
     rows += added;
     bufferedRows += added;
     bufferedBytes = buffers.stream().mapToLong(ColumnBuffer::boundBytes).sum();
-    if (bufferedBytes >= GROUP_BYTES || bufferedRows >= GROUP_ROWS) {
+    if (bufferedBytes >= groupBytes || bufferedRows >= GROUP_ROWS) {
       flush();
     }
   }

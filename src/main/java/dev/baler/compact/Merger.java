@@ -2,9 +2,9 @@ package dev.baler.compact;
 
 import dev.baler.compact.MergedFile.Slice;
 import dev.baler.compact.ReadAhead.Opened;
-import dev.baler.settings.Location;
-import dev.baler.store.BulkStore;
+import dev.baler.store.Ranges;
 import dev.baler.store.Store.Listed;
+import dev.baler.store.Stores;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -32,7 +32,6 @@ final class Merger {
   private static final double LEAST = 0.925;
   private static final double MOST = 1.05;
 
-  private static final long STEP_BYTES = MergedFile.GROUP_BYTES / 12;
   private static final int FIRST_STEP_ROWS = 64;
   private static final int READ_BACK_BYTES = 1 << 20;
 
@@ -41,6 +40,7 @@ final class Merger {
   private final ReadAhead inputs;
   private final Copyable copyable;
   private final double targetBytes;
+  private final long stepBytes;
   private final List<Input> taken = new ArrayList<>();
 
   /** The input that is partly written, if one is. */
@@ -48,12 +48,16 @@ final class Merger {
 
   private long reportedBytes;
 
+  /** The most that any row of the file in progress has been rewritten before. */
+  private int rewrites;
+
   /** Tells {@code skipped} of the inputs that prove unfit before any of their rows is written. */
   Merger(List<Input> inputs, Recipe recipe, Bench bench, BiConsumer<Input, Unfit> skipped) {
     this.recipe = recipe;
     this.bench = bench;
     this.inputs = new ReadAhead(inputs, recipe, bench, skipped);
-    this.copyable = new Copyable(recipe);
+    this.copyable = new Copyable(recipe, bench.limits().groupBytes());
+    this.stepBytes = bench.limits().groupBytes() / 12;
     // A table whose footer alone would fill the target still gets room for rows.
     this.targetBytes =
         (double) Math.max(recipe.targetBytes(), 4 * MergedFile.groupFooterBytes(recipe));
@@ -66,7 +70,7 @@ final class Merger {
    * @return the inputs whose rows are exactly those of the files; empty when there are no more
    * @throws Spoiled and then these files are worthless, and so is this merger
    */
-  List<Input> next(Consumer<Path> finished) {
+  List<Input> next(Consumer<Merged> finished) {
     taken.clear();
     reportedBytes = 0;
     long rows = 0;
@@ -85,15 +89,17 @@ final class Merger {
     return List.copyOf(taken);
   }
 
-  private long writeFile(Consumer<Path> finished) {
+  private long writeFile(Consumer<Merged> finished) {
     Path path = bench.scratch().newFile();
-    try (MergedFile file = new MergedFile(path, recipe, bench.workers().cpu)) {
+    rewrites = 0;
+    try (MergedFile file = new MergedFile(path, recipe, bench)) {
       do {
         step(file);
       } while (!isDone(file));
-      long rows = readBack(file.finish());
-      finished.accept(path);
-      return rows;
+      Footer footer = readBack(file.finish());
+      finished.accept(
+          new Merged(path, MergedNames.next(rewrites + 1), Files.size(path), footer.stored()));
+      return footer.rows();
     } catch (IOException e) {
       throw Scratch.failure(path, e);
     }
@@ -130,7 +136,7 @@ final class Merger {
   private void step(MergedFile file) throws IOException {
     double boundBytes = (double) file.boundBytes();
     double budget =
-        Math.min((double) STEP_BYTES, Math.max((targetBytes - boundBytes) / 2, targetBytes / 64));
+        Math.min((double) stepBytes, Math.max((targetBytes - boundBytes) / 2, targetBytes / 64));
     // Rows may grow a great deal, as when a dictionary is given up, so their cost is learnt.
     double learntBytes = file.rows() == 0 ? 1 : boundBytes / file.rows();
     long rowBudget = Math.max(FIRST_STEP_ROWS, file.rows());
@@ -143,7 +149,7 @@ final class Merger {
           Math.max(learntBytes, (double) source.rawBytes / source.group.getNum_rows());
       long rows = Math.min(source.rowsLeft, Math.min(rowBudget, (long) (budget / rowBytes)));
       if (!slices.isEmpty()
-          && (block != null || rows < source.rowsLeft || heapBytes > 2 * STEP_BYTES)) {
+          && (block != null || rows < source.rowsLeft || heapBytes > 2 * stepBytes)) {
         break;
       }
       if (block != null) {
@@ -181,18 +187,19 @@ final class Merger {
       taken.add(opened.input());
     }
     source.rowsLeft -= rows;
+    rewrites = Math.max(rewrites, MergedNames.rewritesOf(source.input.key()));
     if (source.rowsLeft == 0) {
       opened.sources().remove();
     }
     current = opened.sources().isEmpty() ? null : opened;
     long bytes = Math.round(storedBytesOf(source.input, rows));
     reportedBytes += bytes;
-    bench.progress().advance(bytes);
+    bench.advance(bytes);
   }
 
-  /** The rows in a finished file, once its footer and all its pages have proved readable. */
-  private long readBack(Path path) throws IOException {
-    BulkStore folder = bench.open(Location.of(bench.scratch().folder()));
+  /** The footer of a finished file, once it and all the pages have proved readable. */
+  private Footer readBack(Path path) throws IOException {
+    Ranges folder = Stores.directory(bench.scratch().folder());
     Listed file = new Listed(path.getFileName().toString(), Files.size(path), Instant.EPOCH);
     try {
       Content content = Content.open(folder, file, READ_BACK_BYTES);
@@ -207,7 +214,7 @@ final class Merger {
           .cpu
           .forEach(
               chunks, chunk -> new Pages(content, chunk.getMeta_data(), READ_BACK_BYTES).check());
-      return footer.rows();
+      return footer;
     } catch (Unfit e) {
       throw unsound("is " + e.getMessage());
     }

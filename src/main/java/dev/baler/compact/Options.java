@@ -10,13 +10,35 @@ import org.jspecify.annotations.Nullable;
  * @param output null to merge in place
  * @param pathColumn the name of a column to add for each row's old path, if any
  * @param tempDir where merged files are written before they are staged
+ * @param routine null to merge every small file now
  */
 public record Options(
     Location source,
     @Nullable Location output,
     Sizing sizing,
     @Nullable String pathColumn,
-    Path tempDir) {
+    Path tempDir,
+    Limits limits,
+    @Nullable Routine routine) {
+
+  /** A run that is asked for, which has the machine to itself and merges all that it can. */
+  public Options(
+      Location source,
+      @Nullable Location output,
+      Sizing sizing,
+      @Nullable String pathColumn,
+      Path tempDir) {
+    this(source, output, sizing, pathColumn, tempDir, Limits.wholeMachine(), null);
+  }
+
+  /** One of many runs in place, beside live writers. */
+  public static Options routine(Location tree, Routine routine, Path tempDir, Limits limits) {
+    return new Options(tree, null, routine.packing().sizing(), null, tempDir, limits, routine);
+  }
+
+  Options at(Location newSource, @Nullable Location newOutput) {
+    return new Options(newSource, newOutput, sizing, pathColumn, tempDir, limits, routine);
+  }
 
   /** How large merged files are to be, and below what size a file is worth merging. */
   public record Sizing(long targetBytes, long smallBytes) {

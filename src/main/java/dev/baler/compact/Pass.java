@@ -7,6 +7,7 @@ import dev.baler.compact.Survey.Purpose;
 import dev.baler.settings.Location;
 import dev.baler.settings.SettingsException;
 import dev.baler.store.BulkStore;
+import dev.baler.store.Store.Listed;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -28,6 +29,7 @@ final class Pass {
   @Nullable String caution;
 
   private final Options options;
+  private final Opener opener;
   private final Bench bench;
   private final Purpose purpose;
   private final Totals totals;
@@ -36,33 +38,41 @@ final class Pass {
   /** Those of the tree that merged files go to. */
   private final Map<String, State> journals = new ConcurrentHashMap<>();
 
-  Pass(Options options, Bench bench, Purpose purpose, Leftovers leftovers, Totals totals) {
+  Pass(
+      Options options,
+      Opener opener,
+      Bench bench,
+      Purpose purpose,
+      Leftovers leftovers,
+      Totals totals) {
     this.options = options;
+    this.opener = opener;
     this.bench = bench;
     this.purpose = purpose;
     this.leftovers = leftovers;
     this.totals = totals;
-    this.survey = new Survey(bench, purpose);
+    this.survey = new Survey(bench, purpose, null);
     Location output = options.output();
-    List<Input> inputs = output == null ? inPlace() : into(output);
-    this.plan = Planner.plan(inputs, options.sizing(), options.pathColumn());
+    this.plan = output == null ? inPlace() : Planner.plan(into(output), options, List::of);
   }
 
   List<String> receipts(String folder) {
     return journals.getOrDefault(folder, State.NONE).receipts();
   }
 
-  private List<Input> inPlace() {
-    BulkStore source = bench.open(options.source());
-    refuse(TableFormats.around(options.source(), bench.opener()));
+  private Plan inPlace() {
+    BulkStore source = opener.apply(options.source());
+    refuse(TableFormats.around(options.source(), opener));
     Listing listing = list(source);
     refuse(listing.table);
     if (readJournals(source, listing.journals)) {
       listing = list(source);
     }
     hiddenCount = listing.hiddenCount;
-    found.addAll(survey.of(new Tree(source, Fate.REPLACED), listing.files, leftovers));
-    Deletable deletable = new Deletable(bench, options.source(), found);
+    Routine routine = options.routine();
+    List<Listed> files = routine == null ? listing.files : routine.candidates(listing.files);
+    found.addAll(survey.of(Tree.of(source, Fate.REPLACED), files, leftovers));
+    Deletable deletable = new Deletable(opener, bench, options.source(), listing.files);
     List<Input> inputs = new ArrayList<>();
     for (Input input : found) {
       if (options.sizing().isSmall(input.sizeBytes()) && !input.isBlocker()) {
@@ -74,7 +84,8 @@ final class Pass {
         }
       }
     }
-    return inputs;
+    return Planner.plan(
+        inputs, options, routine == null ? List::of : routine.chooser(listing.files));
   }
 
   private static void refuse(TableFormats.@Nullable Table table) {
@@ -85,32 +96,30 @@ final class Pass {
 
   /** The output's own small files come first, to be merged with what is new. */
   private List<Input> into(Location output) {
-    BulkStore target = bench.open(output);
+    BulkStore target = opener.apply(output);
     Listing written = list(target);
     readJournals(target, written.journals);
     if (!written.journals.isEmpty()) {
       written = list(target); // so that it has all that the receipts speak of
     }
-    Copies copies = new Copies(bench, options.source(), output, journals);
+    Copies copies = new Copies(opener, bench, options.source(), output, journals);
     copies.requireOnlyCopies(written.files, leftovers);
     Leftovers ignored = new Leftovers(new HashSet<>());
     List<Input> inputs =
-        new ArrayList<>(survey.of(new Tree(target, Fate.REPLACED), written.files, ignored));
+        new ArrayList<>(survey.of(Tree.of(target, Fate.REPLACED), written.files, ignored));
     copies.requireRows(inputs, leftovers);
-    inputs.removeIf(input -> !FolderRun.isMerged(input.file()));
+    inputs.removeIf(input -> !MergedNames.isMerged(input.key()));
 
-    BulkStore source = bench.open(options.source());
+    BulkStore source = opener.apply(options.source());
     Listing listing = list(source);
     requireAtRest(listing);
     TableFormats.Table table =
-        listing.table != null
-            ? listing.table
-            : TableFormats.around(options.source(), bench.opener());
+        listing.table != null ? listing.table : TableFormats.around(options.source(), opener);
     caution = table == null ? null : table.caution();
     hiddenCount = listing.hiddenCount;
     found.addAll(
         survey.of(
-            new Tree(source, Fate.COPIED),
+            Tree.of(source, Fate.COPIED),
             copies.remaining(source, listing.files, leftovers),
             leftovers));
     inputs.addAll(found);
@@ -122,7 +131,7 @@ final class Pass {
     // A listing takes time, so it can have a merged file and lack the journal written before it.
     Set<String> sourceFolders = new HashSet<>(source.journals);
     source.files.stream()
-        .filter(FolderRun::isMerged)
+        .filter(file -> MergedNames.isMerged(file.key()))
         .forEach(file -> sourceFolders.add(Keys.folderOf(file.key())));
     bench
         .workers()
@@ -130,7 +139,7 @@ final class Pass {
         .forEach(
             List.copyOf(sourceFolders),
             folder -> {
-              if (bench.journal(options.source(), folder).read().job() != null) {
+              if (opener.journal(options.source(), folder, bench).read().job() != null) {
                 throw new CompactionException(
                     "%s is in the middle of a compaction; let that end, or finish it with --in-place"
                         .formatted(Keys.resolve(options.source(), folder)),
@@ -148,7 +157,7 @@ final class Pass {
         .forEach(
             List.copyOf(folders),
             folder -> {
-              Journal journal = bench.journal(tree.location(), folder);
+              Journal journal = opener.journal(tree.location(), folder, bench);
               State state = journal.read();
               if (state.job() != null) {
                 totals.addInterrupted();
@@ -163,6 +172,6 @@ final class Pass {
   }
 
   private Listing list(BulkStore store) {
-    return Listing.of(store, bench.workers(), bench.progress());
+    return Listing.of(store, bench.workers(), bench.progress(), () -> bench.advance(1));
   }
 }

@@ -3,6 +3,7 @@ package dev.baler.compact;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.summingLong;
 
+import dev.baler.compact.GroupMerge.Shape;
 import dev.baler.compact.Options.Sizing;
 import dev.baler.compact.Plan.Folder;
 import dev.baler.compact.Plan.Group;
@@ -15,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Function;
 import org.apache.parquet.format.CompressionCodec;
 import org.apache.parquet.schema.LogicalTypeAnnotation;
 import org.apache.parquet.schema.MessageType;
@@ -25,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Decides what to merge with what, from values alone. */
 final class Planner {
-  private final Sizing sizing;
+  private final long targetBytes;
   private final @Nullable String pathColumn;
   private final Map<String, List<String>> conflicts = new TreeMap<>();
 
@@ -36,16 +38,20 @@ final class Planner {
 
   private record Kind(Family family, CompressionCodec codec, boolean isCopy) {}
 
-  private Planner(Sizing sizing, @Nullable String pathColumn) {
-    this.sizing = sizing;
+  private Planner(long targetBytes, @Nullable String pathColumn) {
+    this.targetBytes = targetBytes;
     this.pathColumn = pathColumn;
   }
 
   /**
    * Every input to be copied goes to the folder of its partition. One to be replaced stays in its
    * folder, and is taken only if it is small and has another to merge with.
+   *
+   * @param chooser makes groups of files that could share one
    */
-  static Plan plan(List<Input> inputs, Sizing sizing, @Nullable String pathColumn) {
+  static Plan plan(
+      List<Input> inputs, Options options, Function<List<Input>, List<List<Input>>> chooser) {
+    Sizing sizing = options.sizing();
     Map<String, List<Input>> byFolder = new TreeMap<>();
     for (Input input : inputs) {
       if (!input.isBlocker() && (input.isCopied() || sizing.isSmall(input.sizeBytes()))) {
@@ -54,17 +60,26 @@ final class Planner {
         byFolder.computeIfAbsent(folder, key -> new ArrayList<>(1)).add(input);
       }
     }
-    Planner planner = new Planner(sizing, pathColumn);
+    Planner planner = new Planner(sizing.targetBytes(), options.pathColumn());
     List<Folder> folders =
         byFolder.entrySet().stream()
-            .map(folder -> planner.folder(folder.getKey(), folder.getValue()))
+            .map(folder -> planner.folder(folder.getKey(), folder.getValue(), chooser))
             .filter(folder -> !folder.groups().isEmpty())
             .sorted(Comparator.comparingLong(Folder::fileCount).reversed())
             .toList();
     return new Plan(folders, planner.conflicts);
   }
 
-  private Folder folder(String key, List<Input> inputs) {
+  /** Takes every input, as one partition. */
+  static List<Group> groups(List<Input> inputs, Shape shape) {
+    return new Planner(shape.targetBytes(), null)
+        .folder("", inputs, List::of).groups().stream()
+            .map(group -> new Group(group.inputs(), group.recipe().with(shape)))
+            .toList();
+  }
+
+  private Folder folder(
+      String key, List<Input> inputs, Function<List<Input>, List<List<Input>>> chooser) {
     List<Variant> variants = inputs.stream().map(Input::variant).distinct().toList();
     List<Group> groups = new ArrayList<>();
     for (Family family : families.computeIfAbsent(variants, Family::of)) {
@@ -77,7 +92,8 @@ final class Planner {
       boolean isCopy = taken.stream().anyMatch(Input::isCopied);
       if (isCopy || taken.size() > 1) {
         Kind kind = new Kind(family, commonestCodec(taken), isCopy);
-        groups.add(new Group(taken, recipes.computeIfAbsent(kind, this::recipe)));
+        Recipe recipe = recipes.computeIfAbsent(kind, this::recipe);
+        chooser.apply(taken).forEach(chosen -> groups.add(new Group(chosen, recipe)));
       }
     }
     return new Folder(key, List.copyOf(groups));
@@ -114,12 +130,7 @@ final class Planner {
       metadata.put(Marks.PATH_COLUMN, pathColumn);
     }
     return new Recipe(
-        schema,
-        family.annotations(),
-        Map.copyOf(metadata),
-        kind.codec(),
-        pathColumn,
-        sizing.targetBytes());
+        schema, family.annotations(), Map.copyOf(metadata), kind.codec(), pathColumn, targetBytes);
   }
 
   /** A file that has the column from an earlier merge keeps its values. */

@@ -12,12 +12,10 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.function.BiConsumer;
-import org.apache.parquet.schema.MessageType;
 import org.jspecify.annotations.Nullable;
 
 /** Opens inputs in order, several at a time. Small ones are also decompressed. */
 final class ReadAhead {
-  static final long WINDOW_BYTES = MergedFile.GROUP_BYTES / 6;
 
   private static final int WINDOW_FILES = 512;
   private static final int HELD_BYTES = 4 << 20;
@@ -48,12 +46,13 @@ final class ReadAhead {
     this.mappings =
         CacheBuilder.newBuilder()
             .maximumSize(Math.max(16, 50_000 / columnCount))
-            .build(CacheLoader.from(variant -> mapping(variant.schema(), recipe)));
+            .build(CacheLoader.from(variant -> mapping(variant, recipe)));
   }
 
-  private static Mapping mapping(MessageType source, Recipe recipe) {
+  private static Mapping mapping(Variant source, Recipe recipe) {
     return new Mapping(
-        source.getColumns(), Origin.all(source, recipe.schema(), recipe.pathColumn()));
+        source.stored().getColumns(),
+        Origin.all(source.renamed(), recipe.schema(), recipe.pathColumn()));
   }
 
   /** The stored size of the inputs that have not been taken. */
@@ -84,7 +83,9 @@ final class ReadAhead {
   }
 
   private void fill() {
-    while (!unopened.isEmpty() && window.size() < WINDOW_FILES && windowBytes < WINDOW_BYTES) {
+    while (!unopened.isEmpty()
+        && window.size() < WINDOW_FILES
+        && windowBytes < bench.limits().groupBytes() / 6) {
       Input input = unopened.remove();
       long heapBytes = heapBytes(input);
       windowBytes += heapBytes;

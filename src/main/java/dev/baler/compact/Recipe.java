@@ -1,6 +1,8 @@
 package dev.baler.compact;
 
+import java.util.HashMap;
 import java.util.Map;
+import java.util.Objects;
 import org.apache.parquet.format.CompressionCodec;
 import org.apache.parquet.schema.MessageType;
 import org.jspecify.annotations.Nullable;
@@ -17,4 +19,17 @@ record Recipe(
     Map<String, String> metadata,
     CompressionCodec codec,
     @Nullable String pathColumn,
-    long targetBytes) {}
+    long targetBytes) {
+
+  Recipe with(GroupMerge.Shape shape) {
+    Map<String, String> all = new HashMap<>(metadata);
+    all.putAll(shape.metadata());
+    return new Recipe(
+        schema,
+        annotations,
+        Map.copyOf(all),
+        Objects.requireNonNullElse(shape.codec(), codec),
+        pathColumn,
+        targetBytes);
+  }
+}

@@ -27,10 +27,14 @@ public final class Report {
   private final List<String> lines = new ArrayList<>();
   private long withheldCount;
 
-  private Report() {}
+  private final Totals totals;
+
+  private Report(Totals totals) {
+    this.totals = totals;
+  }
 
   static Report ofPlan(Options options, Pass pass, Totals totals) {
-    Report report = new Report();
+    Report report = new Report(totals);
     if (totals.interruptedCount > 0) {
       report.add(
           "Would first finish the interrupted compaction of %s.",
@@ -44,7 +48,7 @@ public final class Report {
   }
 
   static Report ofRun(Options options, Pass pass, Totals totals) {
-    Report report = new Report();
+    Report report = new Report(totals);
     if (totals.interruptedCount > 0) {
       report.add(
           "Finished the interrupted compaction of %s.", count(totals.interruptedCount, "folder"));
@@ -72,6 +76,23 @@ public final class Report {
 
   public List<String> lines() {
     return List.copyOf(lines);
+  }
+
+  /** The files that were merged. */
+  public long inputCount() {
+    return totals.inputCount;
+  }
+
+  public long inputBytes() {
+    return totals.inputBytes;
+  }
+
+  public long outputCount() {
+    return totals.outputCount;
+  }
+
+  public long outputBytes() {
+    return totals.outputBytes;
   }
 
   /** How many files may be sound, and yet are not in the output as they are now. 0 in place. */

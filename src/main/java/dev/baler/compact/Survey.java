@@ -2,7 +2,7 @@ package dev.baler.compact;
 
 import dev.baler.compact.Input.Tree;
 import dev.baler.compact.Unfit.Reason;
-import dev.baler.settings.Location;
+import dev.baler.store.BulkStore;
 import dev.baler.store.Store.Listed;
 import java.util.Arrays;
 import java.util.List;
@@ -16,14 +16,16 @@ final class Survey {
 
   private final Bench bench;
   private final Purpose purpose;
-  private final Variants variants = new Variants();
+  private final Variants variants;
 
   enum Purpose {
     PLAN_ONLY,
     MERGE
   }
 
-  Survey(Bench bench, Purpose purpose) {
+  /** {@code ids} is null if columns are matched by name. */
+  Survey(Bench bench, Purpose purpose, @Nullable FieldIds ids) {
+    this.variants = new Variants(ids);
     this.bench = bench;
     this.purpose = purpose;
   }
@@ -43,22 +45,20 @@ final class Survey {
               } catch (Unfit why) {
                 leftovers.add(files.get(i).key(), why);
               }
-              bench.progress().advance(1);
+              bench.advance(1);
             });
     return Arrays.stream(inputs).filter(Objects::nonNull).toList();
   }
 
   private Input read(Tree tree, Listed file) {
-    if (!Keys.isPath(file.key())) {
+    if (tree.store() instanceof BulkStore && !Keys.isPath(file.key())) {
       throw new Unfit(Reason.UNSUPPORTED, "its key has an empty folder name");
     }
     if (Keys.isTemporary(file.key())) {
       throw new Unfit(Reason.TEMPORARY);
     }
     boolean spooled =
-        purpose == Purpose.MERGE
-            && tree.store().location().kind() != Location.Kind.DIRECTORY
-            && file.sizeBytes() <= SPOOLED_BYTES;
+        purpose == Purpose.MERGE && !tree.isLocal() && file.sizeBytes() <= SPOOLED_BYTES;
     Content content = Content.open(tree.store(), file, spooled ? SPOOLED_BYTES : 0);
     Footer footer = Footer.of(content);
     return new Input(

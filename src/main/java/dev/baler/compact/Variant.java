@@ -20,6 +20,7 @@ import org.jspecify.annotations.Nullable;
 /** What the files with one schema and the same {@link Marks} share. Compared by identity. */
 final class Variant {
   private final List<SchemaElement> elements;
+  private final @Nullable FieldIds ids;
 
   /** The footer metadata that all of its files agree on. */
   private final Map<String, String> metadata;
@@ -28,19 +29,31 @@ final class Variant {
   private SoftReference<@Nullable MessageType> schema = new SoftReference<>(null);
 
   /** Throws {@link Unfit} for a schema that could not be written again as it is. */
-  Variant(List<SchemaElement> elements, Map<String, String> metadata) {
+  Variant(List<SchemaElement> elements, Map<String, String> metadata, @Nullable FieldIds ids) {
     this.elements = elements;
+    this.ids = ids;
     this.metadata = new HashMap<>(metadata);
     for (SchemaElement element : elements) {
       if (element.isSetLogicalType() && !element.getLogicalType().isSet()) {
         throw new Unfit(Reason.UNSUPPORTED, "column " + element.getName() + " has a newer type");
       }
     }
-    check(schema());
-    Annotations.requireKept(elements, schema());
+    check(stored());
+    Annotations.requireKept(elements, stored());
+    check(renamed());
   }
 
-  synchronized MessageType schema() {
+  /** The columns that a merged file needs for these files. */
+  MessageType schema() {
+    return ids == null ? stored() : ids.current(renamed());
+  }
+
+  /** All the stored columns, under the names that they are matched by. */
+  MessageType renamed() {
+    return ids == null ? stored() : ids.renamed(stored());
+  }
+
+  synchronized MessageType stored() {
     MessageType known = schema.get();
     if (known == null) {
       known = convert(elements);

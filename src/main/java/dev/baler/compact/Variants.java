@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.parquet.format.SchemaElement;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The variants seen so far. They share their columns, since many differ only in which they have.
@@ -20,6 +21,12 @@ final class Variants {
   private final Map<Identity, Variant> known = new ConcurrentHashMap<>();
   private final Interner<SchemaElement> elements = Interners.newStrongInterner();
 
+  private final @Nullable FieldIds ids;
+
+  Variants(@Nullable FieldIds ids) {
+    this.ids = ids;
+  }
+
   Variant of(Footer footer) {
     Map<String, String> metadata = Marks.general(footer.metadata());
     Map<String, String> marks = Map.copyOf(Maps.filterKeys(metadata, Marks::identifies));
@@ -28,7 +35,8 @@ final class Variants {
     if (variant == null) {
       List<SchemaElement> shared = schema.stream().map(elements::intern).toList();
       Map<String, String> kept = known.size() < MOST_WITH_METADATA ? metadata : marks;
-      variant = known.computeIfAbsent(new Identity(shared, marks), id -> new Variant(shared, kept));
+      variant =
+          known.computeIfAbsent(new Identity(shared, marks), id -> new Variant(shared, kept, ids));
     }
     variant.keepAgreed(metadata);
     return variant;

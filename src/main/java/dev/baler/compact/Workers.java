@@ -12,8 +12,6 @@ import java.util.function.IntConsumer;
 
 /** A run's threads. Those for folders wait for the other two kinds, which wait for none. */
 final class Workers implements AutoCloseable {
-  /** As many as the S3 client has connections. */
-  private static final int REQUESTS_IN_FLIGHT = 64;
 
   private static final int FOLDERS_IN_FLIGHT = 16;
 
@@ -49,15 +47,19 @@ final class Workers implements AutoCloseable {
     }
   }
 
-  /** Uses many more threads if any of these is in a bucket, where they mostly wait. */
-  Workers(List<Location> places) {
-    int cores = Runtime.getRuntime().availableProcessors();
-    boolean local = places.stream().allMatch(place -> place.kind() == Location.Kind.DIRECTORY);
-    folders =
-        Pool.of("compact", local ? Math.min(2 * cores, FOLDERS_IN_FLIGHT) : FOLDERS_IN_FLIGHT);
+  /** Uses many more threads for a bucket, where they mostly wait. */
+  Workers(Limits limits, boolean local) {
+    int forFolders = local ? 2 * limits.threads() : Math.max(1, limits.requests() / 4);
+    folders = Pool.of("compact", Math.min(forFolders, FOLDERS_IN_FLIGHT));
     io =
-        Pool.of("compact-io", local ? Math.min(4 * cores, REQUESTS_IN_FLIGHT) : REQUESTS_IN_FLIGHT);
-    cpu = Pool.of("compact-cpu", cores);
+        Pool.of(
+            "compact-io",
+            local ? Math.min(4 * limits.threads(), limits.requests()) : limits.requests());
+    cpu = Pool.of("compact-cpu", limits.threads());
+  }
+
+  static boolean isLocal(Location place) {
+    return place.kind() == Location.Kind.DIRECTORY;
   }
 
   @Override

@@ -2,7 +2,6 @@ package dev.baler.store;
 
 import java.util.Collection;
 import java.util.List;
-import java.util.Optional;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 
@@ -10,14 +9,7 @@ import java.util.function.Consumer;
  * A store that can also work through a great many files, whoever wrote them. The methods that take
  * an executor wait for their tasks, so they must not be called from one of its threads.
  */
-public interface BulkStore extends Store {
-  /**
-   * Part of an object, in one request.
-   *
-   * @param length at least 1
-   * @return fewer bytes if the object ends first, or empty if there is no object
-   */
-  Optional<byte[]> readRange(String key, long offset, int length);
+public interface BulkStore extends Store, Ranges {
 
   /** Up to {@code limit} of the visible objects directly in {@code folder}, in any order. */
   List<Listed> listLevel(String folder, int limit);

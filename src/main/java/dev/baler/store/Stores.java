@@ -2,6 +2,7 @@ package dev.baler.store;
 
 import dev.baler.settings.Location;
 import dev.baler.settings.StoreSettings;
+import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
 /** Opens stores, and owns the clients that they share. Opening touches no disk and no network. */
@@ -35,6 +36,11 @@ public final class Stores implements AutoCloseable {
       case S3 -> new S3Store(s3(), root);
       case GCS -> new GcsStore(gcs(), root, staging);
     };
+  }
+
+  /** Reads a local folder, which needs no settings. */
+  public static Ranges directory(Path folder) {
+    return new DirectoryStore(Location.of(folder), Location.of(folder));
   }
 
   private S3Connection s3() {

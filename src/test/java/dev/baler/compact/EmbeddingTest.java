@@ -1,0 +1,145 @@
+package dev.baler.compact;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.baler.compact.GroupMerge.Shape;
+import dev.baler.compact.GroupMerge.UnfitFiles;
+import dev.baler.settings.Location;
+import dev.baler.store.BulkStore;
+import dev.baler.testing.Duck;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BooleanSupplier;
+import org.apache.parquet.format.CompressionCodec;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** What other parts of Baler ask of compaction. */
+class EmbeddingTest {
+  private static final Duration HOUR = Duration.ofHours(1);
+  private static final Shape BY_ID =
+      new Shape(
+          1 << 20,
+          CompressionCodec.ZSTD,
+          Map.of(1, "b", 3, "a", 4, "s", 5, "y", 6, "l", 7, "element"),
+          Map.of("k", "v"));
+
+  @TempDir Path tree;
+  @TempDir Path work;
+
+  @Test
+  void columnsFollowTheirIdsThroughRenamesAndDrops() throws UnfitFiles {
+    Trees.write(
+        tree.resolve("1.parquet"),
+        "select 1::int a, 'dropped' b, {'x': 5} s, [1, 2] l",
+        "field_ids {a: 1, b: 2, s: {__duckdb_field_id: 4, x: 5}, l: {__duckdb_field_id: 6, element: 7}}");
+    Trees.write(
+        tree.resolve("2.parquet"),
+        "select 'new' a, 2::bigint b, {'y': 6} s",
+        "field_ids {a: 3, b: 1, s: {__duckdb_field_id: 4, y: 5}}");
+
+    List<Merged> merged = merge();
+
+    assertThat(Trees.rows(work))
+        .containsExactly(
+            "{'b': 1, 's': {'y': 5}, 'l': [1, 2], 'a': NULL}",
+            "{'b': 2, 's': {'y': 6}, 'l': NULL, 'a': new}");
+    assertThat(
+            Duck.column(
+                "select name || field_id from parquet_schema('%s/*.parquet') where field_id > 0"
+                    .formatted(work)))
+        .containsExactly("b1", "s4", "y5", "l6", "element7", "a3");
+    assertThat(merged).hasSize(1);
+    var footer = merged.get(0).metadata();
+    assertThat(footer.getFileMetaData().getKeyValueMetaData()).containsEntry("k", "v");
+    assertThat(footer.getBlocks().get(0).getColumns().get(0).getStatistics().maxAsString())
+        .isEqualTo("2");
+  }
+
+  @Test
+  void aFileWithoutIdsIsNamed() {
+    Trees.write(tree.resolve("1.parquet"), "select 1 b", "field_ids {b: 1}");
+    Trees.write(tree.resolve("2.parquet"), "select 2 b");
+
+    assertThatThrownBy(this::merge)
+        .isInstanceOfSatisfying(
+            UnfitFiles.class,
+            e ->
+                assertThat(e.reasons())
+                    .isEqualTo(Map.of("2.parquet", "not supported: column b has no field id")));
+  }
+
+  @Test
+  void aRoutineRunLeavesYoungFilesAndWaitsForABusyFolder() throws IOException {
+    aged("idle", 3, Duration.ofHours(2));
+    aged("busy", 3, Duration.ofHours(2));
+    aged("crowded", 10, Duration.ofHours(2));
+    Trees.write(tree.resolve("busy/young.parquet"), Trees.noise(100, 1));
+    Trees.write(tree.resolve("crowded/young.parquet"), Trees.noise(100, 1));
+    List<Object> before = Trees.rows(tree);
+
+    Report report = routine(() -> false);
+
+    assertThat(report.inputCount()).isEqualTo(13);
+    assertThat(Trees.parquet(tree.resolve("idle")))
+        .singleElement()
+        .asString()
+        .endsWith("-r1.parquet");
+    assertThat(Trees.parquet(tree.resolve("busy"))).hasSize(4);
+    assertThat(Trees.parquet(tree.resolve("crowded"))).hasSize(2).contains("young.parquet");
+    assertThat(Trees.rows(tree)).isEqualTo(before);
+  }
+
+  @Test
+  void aRunCanBeStoppedAtAnyStep() throws IOException {
+    aged("a", 3, Duration.ofHours(2));
+    Map<String, Integer> before = Trees.snapshot(tree);
+
+    for (int steps = 0; steps < 9; steps++) {
+      AtomicInteger left = new AtomicInteger(steps);
+      assertThatThrownBy(() -> routine(() -> left.getAndDecrement() <= 0))
+          .isInstanceOf(CancellationException.class);
+      assertThat(Trees.snapshot(tree)).isEqualTo(before);
+      assertThat(work).isEmptyDirectory();
+    }
+  }
+
+  private void aged(String folder, int count, Duration age) throws IOException {
+    for (int i = 0; i < count; i++) {
+      Path file = Trees.write(tree.resolve(folder).resolve(i + ".parquet"), Trees.noise(i, 1));
+      Files.setLastModifiedTime(file, FileTime.from(Instant.now().minus(age)));
+    }
+  }
+
+  private Report routine(BooleanSupplier stopped) {
+    Routine routine = new Routine(new Packing(Trees.USUAL, 10L << 30, HOUR), HOUR, Instant.now());
+    Limits limits = new Limits(1, 4, 32 << 20, stopped);
+    return Trees.compaction(Options.routine(Location.of(tree), routine, work, limits)).run();
+  }
+
+  private List<Merged> merge() throws UnfitFiles {
+    BulkStore source = Trees.disk().open(Location.of(tree));
+    BulkStore target = Trees.disk().open(Location.of(work));
+    List<Merged> merged = new ArrayList<>();
+    new GroupMerge(work, Limits.wholeMachine())
+        .merge(
+            source,
+            source.list(""),
+            BY_ID,
+            file -> {
+              target.publish(target.stage(file.name(), file.path()));
+              merged.add(file);
+            });
+    return merged;
+  }
+}
