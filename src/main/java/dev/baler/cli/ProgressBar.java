@@ -60,7 +60,7 @@ final class ProgressBar implements Progress, AutoCloseable {
   }
 
   private String figures(long now) {
-    String unit = step == Step.MERGING ? "" : " files";
+    String unit = isInBytes() ? "" : " files";
     if (total == 0 || done <= 0) {
       return amount(done) + unit;
     }
@@ -76,8 +76,12 @@ final class ProgressBar implements Progress, AutoCloseable {
         left.toSecondsPart());
   }
 
+  private boolean isInBytes() {
+    return step == Step.MERGING || step == Step.REWRITING;
+  }
+
   private String amount(long amount) {
-    return step == Step.MERGING ? Sizes.format(amount) : String.format(Locale.ROOT, "%,d", amount);
+    return isInBytes() ? Sizes.format(amount) : String.format(Locale.ROOT, "%,d", amount);
   }
 
   @Override

@@ -11,11 +11,12 @@ public interface Progress {
         public void advance(long amount) {}
       };
 
-  /** Merging is counted in bytes, and the others in files. */
+  /** Merging and rewriting are counted in bytes, and the others in files. */
   enum Step {
     LISTING,
     READING,
-    MERGING
+    MERGING,
+    REWRITING
   }
 
   /** Ends the step before. The total is 0 if it is not known. */

@@ -1,13 +1,16 @@
 package dev.baler.format;
 
 import dev.baler.schema.Cells;
+import dev.baler.schema.Column;
 import dev.baler.schema.Columns;
 import dev.baler.schema.Placer;
 import dev.baler.schema.Table;
 import dev.baler.settings.FileSettings;
 import dev.baler.settings.Limits;
 import dev.baler.settings.StreamSettings;
+import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 
 /** Makes encoders. That costs time for each column, so keep one while its columns are current. */
 public final class Encoders {
@@ -38,6 +41,19 @@ public final class Encoders {
   public static Encoder forRejected(FileSettings files, Map<String, String> footer) {
     FileFormat format = new ParquetFormat(RejectedRow.COLUMNS, files.compression());
     return new SizedEncoder(format, footer, cells -> rows -> RejectedRow.write(rows, cells));
+  }
+
+  /**
+   * An encoder of rows that are already in columns, always to Parquet. Only {@link Rows#next} is
+   * asked of its rows.
+   *
+   * @param columns all of the file's, Baler's own too
+   * @param row gives the cells of the row that the cursor is on
+   */
+  public static Encoder forCells(
+      List<Column> columns, FileSettings files, Map<String, String> footer, Consumer<Cells> row) {
+    FileFormat format = new ParquetFormat(columns, files.compression());
+    return new SizedEncoder(format, footer, cells -> rows -> row.accept(cells));
   }
 
   private static final class EventWriter implements RowWriter {

@@ -17,7 +17,8 @@ import org.jspecify.annotations.Nullable;
  * @param number raised by every swap, so that no two heads are alike
  * @param layout how the table's folders are named; null until its first file
  * @param manifests those that some floor has not passed yet, in the order of their commits
- * @param notes what all writers must agree on for good, such as where Kafka was first read from
+ * @param notes what all writers must agree on for good, such as where Kafka was first read from;
+ *     and, while it is up, the {@link Fence}
  */
 public record Head(
     String id,

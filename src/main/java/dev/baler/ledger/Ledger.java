@@ -158,6 +158,7 @@ public final class Ledger {
           null);
     }
     noteShared(current.head());
+    Fence.requireDown(current.head(), lake.ledger());
     table.verify(current.head());
     return current;
   }

@@ -49,6 +49,21 @@ final class DataDir implements AutoCloseable {
     }
   }
 
+  /** Whether a gateway has the directory now. Changes nothing in it. */
+  static boolean isTaken(Path path) {
+    if (!Files.exists(path.resolve("lock"))) {
+      return false;
+    }
+    try {
+      lock(path.toRealPath()).close();
+      return false;
+    } catch (StartException taken) {
+      return true;
+    } catch (IOException e) {
+      throw unusable(path, e);
+    }
+  }
+
   private static DataDir lock(Path root) throws IOException {
     if (OPEN.add(root)) {
       DataDir dir = new DataDir(root, FileChannel.open(root.resolve("lock"), CREATE, WRITE));

@@ -49,7 +49,7 @@ public record ColumnType(Kind kind, int precision, int scale, List<Column> child
       return this == LIST || this == MAP;
     }
 
-    boolean isTime() {
+    public boolean isTime() {
       return this == TIMESTAMP || this == TIMESTAMP_NTZ || this == DATE;
     }
 
@@ -113,12 +113,12 @@ public record ColumnType(Kind kind, int precision, int scale, List<Column> child
   }
 
   /** What is left inside all lists and maps: a scalar or a struct. */
-  ColumnType innermost() {
+  public ColumnType innermost() {
     return kind.isRepeated() ? element().innermost() : this;
   }
 
   /** The same lists and maps around another innermost type. */
-  ColumnType withInnermost(ColumnType inner) {
+  public ColumnType withInnermost(ColumnType inner) {
     return kind.isRepeated() ? repeated(kind, element().withInnermost(inner)) : inner;
   }
 

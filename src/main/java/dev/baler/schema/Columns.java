@@ -10,7 +10,8 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * A stream's columns, without Baler's own. They only ever grow: none is renamed, retyped or moved.
+ * A stream's columns, without Baler's own. Writers only add to them; {@link Retyping} alone changes
+ * one.
  *
  * @param list the top-level columns, in the order of the files
  */
@@ -76,7 +77,15 @@ public record Columns(List<Column> list) {
       }
       byName.put(fold(column.name()), merged.get());
     }
-    return Optional.of(List.copyOf(byName.values()));
+    return Optional.of(List.copyOf(byName.values())).filter(Columns::pinnedOnesAreAlone);
+  }
+
+  private static boolean pinnedOnesAreAlone(List<Column> columns) {
+    return columns.stream()
+        .filter(Column::pinned)
+        .allMatch(
+            pinned ->
+                columns.stream().filter(other -> other.key().equals(pinned.key())).count() == 1);
   }
 
   private static Optional<Column> union(Column ours, Column theirs) {
@@ -85,12 +94,13 @@ public record Columns(List<Column> list) {
     }
     if (!ours.name().equals(theirs.name())
         || !ours.key().equals(theirs.key())
+        || ours.pinned() != theirs.pinned()
         || !ours.type().outline().equals(theirs.type().outline())) {
       return Optional.empty();
     }
     return union(ours.type().innermost().children(), theirs.type().innermost().children())
         .map(inner -> ours.type().withInnermost(ColumnType.struct(inner)))
-        .map(type -> new Column(ours.name(), ours.key(), type));
+        .map(ours::withType);
   }
 
   private static void addLeaves(List<Column> columns, String path, String prefix, List<Leaf> out) {

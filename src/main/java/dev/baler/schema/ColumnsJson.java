@@ -9,14 +9,19 @@ import java.util.List;
 
 /** The stored form of columns, as the package's description lays it out. */
 final class ColumnsJson {
+  private static final String PINNED = "pinned";
+
   private ColumnsJson() {}
 
   static JsonNode write(List<Column> columns) {
     ArrayNode json = JsonNodeFactory.instance.arrayNode();
     for (Column column : columns) {
       ArrayNode entry = json.addArray().add(column.name()).add(writeType(column.type()));
-      if (!column.key().equals(column.name())) {
+      if (column.pinned() || !column.key().equals(column.name())) {
         entry.add(column.key());
+      }
+      if (column.pinned()) {
+        entry.add(PINNED);
       }
     }
     return json;
@@ -39,10 +44,11 @@ final class ColumnsJson {
     for (JsonNode entry : json) {
       JsonNode name = entry.path(0);
       JsonNode key = entry.has(2) ? entry.path(2) : name;
-      if (!name.isTextual() || !key.isTextual() || entry.size() > 3) {
+      boolean pinned = entry.path(3).asText().equals(PINNED);
+      if (!name.isTextual() || !key.isTextual() || entry.size() > (pinned ? 4 : 3)) {
         throw malformed(entry);
       }
-      columns.add(new Column(name.asText(), key.asText(), readType(entry.path(1))));
+      columns.add(new Column(name.asText(), key.asText(), readType(entry.path(1)), pinned));
     }
     return columns;
   }

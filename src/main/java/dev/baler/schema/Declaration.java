@@ -50,6 +50,21 @@ record Declaration(
     return fields.getOrDefault(key, NONE);
   }
 
+  /** What holds for a column: the settings' word, or else that of a retype. */
+  Declaration field(Column column) {
+    Declaration declared = field(column.key());
+    if (!column.pinned() || declared.outline != null) {
+      return declared;
+    }
+    ColumnType inner = column.type();
+    while (inner.kind() == Kind.LIST) {
+      inner = inner.element();
+    }
+    return of(
+        column.type(),
+        Reading.of(inner.kind() == Kind.MAP ? Conversion.ANYTHING : Conversion.SCALARS));
+  }
+
   /** Whether this is a record of a schema, where undeclared fields get no column. */
   boolean isClosed() {
     return outline != null && outline.innermost().kind() == Kind.STRUCT;

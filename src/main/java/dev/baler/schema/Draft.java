@@ -19,7 +19,7 @@ final class Draft {
   private final Map<String, List<Entry>> byKey = new HashMap<>();
   private final Set<String> foldedNames = new HashSet<>();
 
-  private Draft(Rules rules, List<Column> columns) {
+  Draft(Rules rules, List<Column> columns) {
     this.rules = rules;
     columns.forEach(this::append);
   }
@@ -52,8 +52,13 @@ final class Draft {
         .anyMatch(type -> !type.kind().isInferred() || !type.innermost().kind().isInferred());
   }
 
-  /** Adds the key's own column, or else a sibling; null if both names are taken. */
+  /**
+   * Adds the key's own column, or else a sibling; null if both names are taken, or it was retyped.
+   */
   @Nullable Entry add(String key, ColumnType outline) {
+    if (byKey.getOrDefault(key, List.of()).stream().anyMatch(entry -> entry.column().pinned())) {
+      return null;
+    }
     String name = rules.nameOf(key);
     if (!isFree(name)) {
       name = rules.siblingNameOf(key, outline);
@@ -70,7 +75,7 @@ final class Draft {
           inner == null
               ? column.type()
               : column.type().withInnermost(ColumnType.struct(inner.finish()));
-      columns.add(new Column(column.name(), column.key(), type));
+      columns.add(column.withType(type));
     }
     return columns;
   }
@@ -83,7 +88,7 @@ final class Draft {
     ColumnType innermost = column.type().innermost();
     Entry entry =
         new Entry(
-            new Column(column.name(), column.key(), column.type().outline()),
+            column.withType(column.type().outline()),
             innermost.kind() == Kind.STRUCT ? new Draft(rules, innermost.children()) : null);
     entries.add(entry);
     byKey.computeIfAbsent(column.key(), key -> new ArrayList<>(1)).add(entry);

@@ -109,9 +109,16 @@ public final class Shape {
     if (declared != null && !declared.equals(published)) {
       throw new SettingsException(
           ("Stream %s has published the field '%s' as %s, but its settings now declare %s. A"
-                  + " published column keeps its type: put the setting back, or send the events to a"
-                  + " new stream.")
-              .formatted(stream, path, published, declared));
+                  + " published column keeps its type: put the setting back, or %s")
+              .formatted(
+                  stream,
+                  path,
+                  published,
+                  declared,
+                  declared.innermost().kind() == ColumnType.Kind.STRUCT
+                      ? "send the events to a new stream."
+                      : "rewrite the stream with: "
+                          + Retyping.command(stream, path + "=" + declared)));
     }
   }
 }

@@ -73,7 +73,7 @@ public final class Table {
     Slot struct(int number, ColumnType type, Declaration declaration, List<String> folderKeys) {
       Map<String, List<Home>> homes = new LinkedHashMap<>();
       for (Column column : type.children()) {
-        Slot slot = slot(column.type(), declaration.field(column.key()));
+        Slot slot = slot(column.type(), declaration.field(column));
         if (allows(declaration, column)) {
           boolean sibling = !column.name().equals(rules.nameOf(column.key()));
           homes

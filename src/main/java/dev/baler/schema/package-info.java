@@ -15,6 +15,7 @@
  * columns = [column, ...]            in the order of the files
  * column  = [name, type]             filled from the key of the same name
  *         | [name, type, key]        a sibling, or a key that column-names changed
+ *         | [name, type, key, "pinned"]    given its type by baler retype
  * type    = "string" | "long" | "double" | "boolean" | "int" | "float" | "binary" | "json"
  *         | "timestamp" | "timestamp-ntz" | "date" | "decimal(P,S)"
  *         | columns                  a struct

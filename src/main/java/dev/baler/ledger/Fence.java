@@ -1,0 +1,118 @@
+package dev.baler.ledger;
+
+import com.google.common.collect.Maps;
+import dev.baler.ledger.Shelf.Versioned;
+import dev.baler.schema.Columns;
+import dev.baler.schema.Retyping;
+import dev.baler.store.Store;
+import dev.baler.store.StoreException;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+
+/**
+ * Keeps every writer from publishing while a field is retyped. The fence is a note in the head. It
+ * goes up only when no commit is pending, and no writer swaps a head that has it, so until it comes
+ * down the table gains no row. It has no owner: any run of the same retype may finish the work.
+ *
+ * <p>Every method blocks, and may be called again after a failure.
+ */
+public final class Fence {
+  private static final String NOTE = "retype";
+
+  /**
+   * A retype that has begun.
+   *
+   * @param number that of the head which first had it, to tell it from a later one alike
+   * @param change as the command takes it: {@code FIELD=TYPE}
+   */
+  public record Raised(long number, String change) {
+    /** The command that finishes it, for a shell. */
+    public String command(String stream) {
+      return Retyping.command(stream, change);
+    }
+  }
+
+  private final Shelf shelf;
+  private final Ledger.Context context;
+
+  public Fence(Store ledger, Ledger.Context context) {
+    this.shelf = new Shelf(ledger);
+    this.context = context;
+  }
+
+  public static Optional<Raised> in(Head head) {
+    return Optional.ofNullable(head.notes().get(NOTE))
+        .map(note -> note.split(" ", 2))
+        .map(words -> new Raised(Long.parseLong(words[0]), words[1]));
+  }
+
+  /** As for an outage, the writer keeps its events and tries again; other streams go on. */
+  static void requireDown(Head head, Store ledger) {
+    Optional<Raised> raised = in(head);
+    if (raised.isPresent()) {
+      String path = ledger.location().path();
+      throw new StoreException(
+          StoreException.Fault.UNAVAILABLE,
+          "a retype is not finished, and nothing is published until it is. Unless it is still"
+              + " running, run it again: "
+              + raised.get().command(path.substring(path.lastIndexOf('/') + 1)),
+          null);
+    }
+  }
+
+  public Optional<Head> head() {
+    return shelf.readHead().map(Versioned::head);
+  }
+
+  /** The head with this fence or an earlier one; empty if a commit is pending or a writer won. */
+  public Optional<Head> raise(String change) {
+    Versioned current = read();
+    Head head = current.head();
+    if (in(head).isPresent()) {
+      return Optional.of(head);
+    }
+    if (head.manifests().stream().anyMatch(Head.Live::pending)) {
+      return Optional.empty();
+    }
+    Head next = head.withNotes(Map.of(NOTE, (head.number() + 1) + " " + change));
+    return shelf.swapHead(current, next).map(Versioned::head);
+  }
+
+  /**
+   * Puts the new columns in force and takes the fence down, unless another run has. Every tip
+   * changes, so that no writer can commit what it encoded before.
+   */
+  public void lower(Raised raised, Columns columns) {
+    Versioned current = read();
+    Head head = current.head();
+    if (!in(head).equals(Optional.of(raised))) {
+      return;
+    }
+    String tip = context.ids().get();
+    Map<String, Head.Source> sources = new TreeMap<>(head.sources());
+    sources.replaceAll((name, source) -> source.withTip(tip, context.clock().instant()));
+    Head next =
+        new Head(
+            head.id(),
+            head.number() + 1,
+            head.layout(),
+            columns,
+            sources,
+            head.manifests(),
+            head.keyFiles(),
+            new TreeMap<>(Maps.filterKeys(head.notes(), key -> !NOTE.equals(key))));
+    if (shelf.swapHead(current, next).isEmpty()) {
+      throw Shelf.contested(shelf.name(Shelf.HEAD));
+    }
+  }
+
+  private Versioned read() {
+    return shelf
+        .readHead()
+        .orElseThrow(
+            () ->
+                new LedgerException(
+                    shelf.name(Shelf.HEAD) + " has been deleted; restore it from a copy", null));
+  }
+}
