@@ -26,21 +26,21 @@ public final class Keys {
         .collect(Collectors.joining("/"));
   }
 
-  static String nameOf(String key) {
+  public static String nameOf(String key) {
     return key.substring(key.lastIndexOf('/') + 1);
   }
 
-  static Location resolve(Location root, String folder) {
+  public static Location resolve(Location root, String folder) {
     return folder.isEmpty() ? root : root.resolve(folder);
   }
 
   /** Whether readers skip it, by Spark's rule, in which {@code _day=1} is still a partition. */
-  static boolean isHidden(String key) {
+  public static boolean isHidden(String key) {
     return segments(key)
         .anyMatch(name -> name.startsWith(".") || (name.startsWith("_") && !name.contains("=")));
   }
 
-  static boolean isNamedParquet(String key) {
+  public static boolean isNamedParquet(String key) {
     return key.toLowerCase(Locale.ROOT).endsWith(".parquet");
   }
 

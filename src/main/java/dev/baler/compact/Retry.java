@@ -7,13 +7,13 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Supplier;
 
 /** Repeats a request while the store is unavailable, for about half a minute of pauses. */
-final class Retry {
+public final class Retry {
   private static final int ATTEMPTS = 10;
   private static final long FIRST_PAUSE_MS = 40;
 
   private Retry() {}
 
-  static <T> T get(Supplier<T> request) {
+  public static <T> T get(Supplier<T> request) {
     for (int attempt = 1; ; attempt++) {
       try {
         return request.get();
@@ -28,7 +28,7 @@ final class Retry {
     }
   }
 
-  static void run(Runnable request) {
+  public static void run(Runnable request) {
     get(
         () -> {
           request.run();

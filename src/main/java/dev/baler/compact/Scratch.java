@@ -19,7 +19,7 @@ import org.jboss.logging.Logger;
 /**
  * A run's private folder for local files. It is locked, so that a later run can tell a dead one.
  */
-final class Scratch implements AutoCloseable {
+public final class Scratch implements AutoCloseable {
   private static final Logger LOG = Logger.getLogger(Scratch.class);
   private static final String PREFIX = "baler-compact-";
   private static final String LOCK = "lock";
@@ -36,7 +36,7 @@ final class Scratch implements AutoCloseable {
     this.lock = lock;
   }
 
-  static synchronized Scratch in(Path tempDir) {
+  public static synchronized Scratch in(Path tempDir) {
     try {
       Path parent = tempDir.toRealPath();
       try (DirectoryStream<Path> others = Files.newDirectoryStream(parent, PREFIX + "[0-9]*")) {
@@ -67,11 +67,11 @@ final class Scratch implements AutoCloseable {
   }
 
   /** A name that has never been used: a staged file may be a hard link to the one before. */
-  Path newFile() {
+  public Path newFile() {
     return folder.resolve(names.incrementAndGet() + ".merged");
   }
 
-  Path folder() {
+  public Path folder() {
     return folder;
   }
 
@@ -79,7 +79,7 @@ final class Scratch implements AutoCloseable {
     return folder.toFile().getUsableSpace();
   }
 
-  static CompactionException failure(Path path, IOException cause) {
+  public static CompactionException failure(Path path, IOException cause) {
     return new CompactionException(
         "cannot use %s for temporary files (%s); make room there, or pass --temp-dir"
             .formatted(path, cause),
