@@ -31,6 +31,7 @@ class ArchitectureTest {
           EDGES,
           List.of("intake", "avro", "send", "ddl", "inspect"),
           List.of("pipeline"),
+          List.of("upkeep"),
           List.of(
               "ledger",
               "format",

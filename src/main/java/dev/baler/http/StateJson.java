@@ -55,6 +55,9 @@ final class StateJson {
           .put("partitions", kafka.partitions())
           .put("instances", kafka.instances());
     }
+    if (state.upkeep() != null) {
+      UpkeepJson.write(json.putObject("upkeep"), state.upkeep());
+    }
     StreamState.Failure failure = state.lastError();
     if (failure == null) {
       json.putNull("lastError");

@@ -14,6 +14,7 @@ import java.util.Arrays;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.ToDoubleFunction;
@@ -59,6 +60,9 @@ final class StreamMeters {
     registerGauges();
     registerFileSizes();
     registerKafka();
+    if (state.upkeep() != null) {
+      new UpkeepMeters(registry, tags, () -> Objects.requireNonNull(state.upkeep())).register();
+    }
     // An alert on a counter's increase misses the first step unless the counter starts at zero.
     register(
         REJECTED, Arrays.stream(Rejection.Reason.values()).map(Rejection.Reason::code).toList());

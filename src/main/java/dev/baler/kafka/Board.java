@@ -8,6 +8,7 @@ import com.fasterxml.jackson.datatype.jsr310.JavaTimeModule;
 import com.google.common.collect.Maps;
 import dev.baler.pipeline.StreamState;
 import dev.baler.store.Store;
+import dev.baler.upkeep.UpkeepState;
 import io.quarkus.runtime.annotations.RegisterForReflection;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -23,7 +24,9 @@ import org.jspecify.annotations.Nullable;
  * What the instances of one stream leave for each other, in {@code cluster/} beside its head: the
  * targets of flushes, and each one's state. Losing any of it costs no event. Every method blocks.
  */
-@RegisterForReflection(targets = StreamState.class, ignoreNested = false)
+@RegisterForReflection(
+    targets = {StreamState.class, UpkeepState.class},
+    ignoreNested = false)
 final class Board {
   private static final String TARGETS = "cluster/flush.json";
   private static final String STATES = "cluster/states";

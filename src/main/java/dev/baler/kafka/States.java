@@ -3,6 +3,7 @@ package dev.baler.kafka;
 import dev.baler.pipeline.StreamState;
 import dev.baler.pipeline.StreamState.Events;
 import dev.baler.pipeline.StreamState.Failure;
+import dev.baler.upkeep.UpkeepState;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -33,7 +34,8 @@ final class States {
         state.storeRequests(),
         worst(Arrays.asList(state.lastError(), problems.last())),
         warnings,
-        kafka);
+        kafka,
+        state.upkeep());
   }
 
   /** A state without what the others can see for themselves, or what changes while it is idle. */
@@ -47,7 +49,8 @@ final class States {
         Map.of(),
         state.lastError(),
         state.warnings(),
-        state.kafka());
+        state.kafka(),
+        state.upkeep());
   }
 
   /** One instance's state, where that of all was wanted. */
@@ -64,7 +67,8 @@ final class States {
         state.storeRequests(),
         state.lastError(),
         warnings,
-        state.kafka());
+        state.kafka(),
+        state.upkeep());
   }
 
   static StreamState sum(
@@ -90,7 +94,8 @@ final class States {
             total(kafka, StreamState.Kafka::lost),
             total(kafka, StreamState.Kafka::tombstones),
             total(kafka, StreamState.Kafka::partitions),
-            instances));
+            instances),
+        UpkeepState.sum(all.stream().map(StreamState::upkeep).filter(Objects::nonNull).toList()));
   }
 
   private static Events events(List<Events> all) {

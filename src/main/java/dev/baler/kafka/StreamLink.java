@@ -7,6 +7,7 @@ import dev.baler.pipeline.StreamState;
 import dev.baler.settings.KafkaSettings;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
@@ -84,6 +85,14 @@ final class StreamLink implements Link {
     return appender != null;
   }
 
+  /**
+   * A gateway with a log of its own goes on writing while Kafka is down, so it needs no partition.
+   */
+  @Override
+  public boolean leads() {
+    return readsFirstPartition() || (!isLog() && survey.peers().isEmpty());
+  }
+
   @Override
   public CompletableFuture<Void> append(Batch batch) {
     return Objects.requireNonNull(appender).append(batch);
@@ -149,6 +158,16 @@ final class StreamLink implements Link {
 
   void use(Channels channels) {
     feed.use(channels);
+  }
+
+  private boolean readsFirstPartition() {
+    Channel channel = feed.channel();
+    return channel != null
+        && channel.topics().byName().values().stream()
+            .min(Comparator.comparing(Topic::name))
+            .map(topic -> feed.places().get(topic.source(0)))
+            .filter(place -> place.hold == Place.Hold.ASSIGNED)
+            .isPresent();
   }
 
   /** One that began before a flush ended would not count its files. */

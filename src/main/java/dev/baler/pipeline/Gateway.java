@@ -10,6 +10,8 @@ import dev.baler.settings.SettingsException;
 import dev.baler.settings.StreamSettings;
 import dev.baler.store.StoreException;
 import dev.baler.store.Stores;
+import dev.baler.upkeep.Crew;
+import dev.baler.upkeep.Upkeep;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -34,6 +36,11 @@ public final class Gateway {
   /** The same for the broker's word. One that is down says so sooner. */
   private static final Duration FIRST_BROKER_CONTACT = Duration.ofSeconds(15);
 
+  /**
+   * How long a shutdown waits for a swap of merged files to end. The next start would finish it.
+   */
+  private static final Duration UPKEEP_END = Duration.ofSeconds(5);
+
   private static final Duration TICK = Duration.ofMillis(100);
 
   private final Settings settings;
@@ -41,6 +48,7 @@ public final class Gateway {
   private final Broker broker;
   private final Stores stores;
   private final Machine machine;
+  private final Crew crew;
   private final Map<String, Stream> streams = new ConcurrentSkipListMap<>();
   private final List<Consumer<Stream>> listeners = new ArrayList<>();
   private volatile boolean accepting = true;
@@ -51,6 +59,8 @@ public final class Gateway {
     this.dataDir = dataDir;
     this.stores = new Stores(settings.store());
     this.machine = new Machine(settings, dataDir, stores);
+    this.crew =
+        new Crew(machine.plant().disk(), dataDir.scratch(), machine.plant().ledger().clock());
   }
 
   /**
@@ -162,6 +172,7 @@ public final class Gateway {
     synchronized (this) {
       accepting = false;
     }
+    crew.dismiss();
     CompletableFuture<Void> drained =
         CompletableFuture.allOf(
             streams().stream().map(Stream::drain).toArray(CompletableFuture<?>[]::new));
@@ -173,6 +184,7 @@ public final class Gateway {
         CompletableFuture.allOf(
             streams().stream().map(Stream::leave).toArray(CompletableFuture<?>[]::new)),
         deadline);
+    crew.awaitEnd(Duration.ofNanos(Math.min(deadline - System.nanoTime(), UPKEEP_END.toNanos())));
     halt();
     return streams.values().stream().noneMatch(Stream::hasBacklog);
   }
@@ -248,7 +260,13 @@ public final class Gateway {
     Lake lake = Lake.open(stores, settings, name);
     Blueprint blueprint =
         new Blueprint(name, settings.stream(name), settings.limits(), lake.ledger().location());
-    return new Stream(blueprint, machine.plant(), lake, dataDir.logOf(name), broker);
+    return new Stream(
+        blueprint,
+        machine.plant(),
+        lake,
+        dataDir.logOf(name),
+        broker,
+        Upkeep.of(name, settings, stores, crew));
   }
 
   private static void requireValid(String name) {

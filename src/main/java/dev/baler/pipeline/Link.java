@@ -22,6 +22,9 @@ public interface Link {
   /** Whether the stream's events are appended here, and not to the local log. */
   boolean isLog();
 
+  /** Whether this process should do the stream's upkeep now. Two may think so for a while. */
+  boolean leads();
+
   /** Completes once the batch is durable. Fails with a {@link Refusal}. */
   CompletableFuture<Void> append(Batch batch);
 

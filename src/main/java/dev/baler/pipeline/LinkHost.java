@@ -27,7 +27,7 @@ record LinkHost(Blueprint blueprint, Notes notes, Stream stream) implements Link
 
   @Override
   public StreamState state() {
-    return stream.pipeline().tally().state();
+    return stream.unlinkedState();
   }
 
   @Override

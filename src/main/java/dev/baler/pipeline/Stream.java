@@ -11,6 +11,7 @@ import dev.baler.log.Feed;
 import dev.baler.log.JoinedFeed;
 import dev.baler.log.LocalLog;
 import dev.baler.settings.StreamSettings;
+import dev.baler.upkeep.Upkeep;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Iterator;
@@ -31,11 +32,19 @@ public final class Stream {
   private final LocalLog log;
   private final @Nullable Link link;
   private final Pipeline pipeline;
+  private final @Nullable Upkeep upkeep;
   private final Supplier<CompletableFuture<Boolean>> verifyDrained;
   private volatile boolean closing;
   private volatile boolean logFailing;
 
-  Stream(Blueprint blueprint, Plant plant, Lake lake, Path logDir, Broker broker) {
+  Stream(
+      Blueprint blueprint,
+      Plant plant,
+      Lake lake,
+      Path logDir,
+      Broker broker,
+      @Nullable Upkeep upkeep) {
+    this.upkeep = upkeep;
     this.blueprint = blueprint;
     this.budget = plant.disk();
     this.disk = budget.account();
@@ -105,7 +114,7 @@ public final class Stream {
 
   /** This process's part of the stream. */
   public StreamState state() {
-    return link == null ? pipeline.tally().state() : link.describe(pipeline.tally().state());
+    return link == null ? unlinkedState() : link.describe(unlinkedState());
   }
 
   /** The state of all the instances that share the stream. */
@@ -116,6 +125,11 @@ public final class Stream {
   /** Tells the listener of each table file as it is published, before any flush is answered. */
   public void onFile(Consumer<StreamState.File> listener) {
     pipeline.tally().onFile(listener);
+  }
+
+  StreamState unlinkedState() {
+    StreamState state = pipeline.tally().state();
+    return upkeep == null ? state : state.with(upkeep.state());
   }
 
   Pipeline pipeline() {
@@ -155,6 +169,9 @@ public final class Stream {
     pipeline.tick();
     if (link != null) {
       link.tick();
+    }
+    if (upkeep != null) {
+      upkeep.tick(link == null || link.leads());
     }
   }
 

@@ -1,6 +1,7 @@
 package dev.baler.pipeline;
 
 import dev.baler.schema.Columns;
+import dev.baler.upkeep.UpkeepState;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -13,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param storeRequests by the name of the operation
  * @param warnings advice for whoever runs the stream
  * @param kafka null if the stream has nothing to do with Kafka
+ * @param upkeep null if the stream has none
  */
 public record StreamState(
     Events events,
@@ -23,10 +25,25 @@ public record StreamState(
     Map<String, Long> storeRequests,
     @Nullable Failure lastError,
     List<String> warnings,
-    @Nullable Kafka kafka) {
+    @Nullable Kafka kafka,
+    @Nullable UpkeepState upkeep) {
 
   public static final int RECENT_FILES = 20;
   public static final int RECENT_REJECTS = 10;
+
+  StreamState with(UpkeepState upkeep) {
+    return new StreamState(
+        events,
+        files,
+        columns,
+        values,
+        commitFailures,
+        storeRequests,
+        lastError,
+        warnings,
+        kafka,
+        upkeep);
+  }
 
   /**
    * The stream's topics.

@@ -188,6 +188,7 @@ final class Tally {
         new TreeMap<>(storeRequests),
         lastError,
         ImmutableList.copyOf(Iterables.concat(warnings, Advice.on(latest, settings))),
+        null,
         null);
   }
 

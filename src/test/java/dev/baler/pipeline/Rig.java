@@ -99,7 +99,7 @@ final class Rig implements AutoCloseable {
     Lake lake = Lake.open(stores, settings, "s").wrapped(storeWrapper);
     Blueprint blueprint =
         new Blueprint("s", settings.stream("s"), settings.limits(), lake.ledger().location());
-    Stream started = new Stream(blueprint, plant, lake, dataDir.logOf("s"), Broker.NONE);
+    Stream started = new Stream(blueprint, plant, lake, dataDir.logOf("s"), Broker.NONE, null);
     var unusedContact = started.pipeline().start();
     ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor();
     var unusedTicks = timer.scheduleAtFixedRate(started.pipeline()::tick, 0, 50, MILLISECONDS);

@@ -1,0 +1,74 @@
+package dev.baler.upkeep;
+
+import dev.baler.upkeep.UpkeepState.Count;
+import dev.baler.upkeep.UpkeepState.Failure;
+import dev.baler.upkeep.UpkeepState.Task;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.EnumMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** What one stream's upkeep has done, and what is wrong with it. Safe to share between threads. */
+final class Logbook {
+  private final Map<Count, Long> counts = new EnumMap<>(Count.class);
+  private final Map<Task, Long> failureCounts = new EnumMap<>(Task.class);
+  private final Map<Task, Failure> failing = new EnumMap<>(Task.class);
+  private @Nullable Task running;
+  private @Nullable Instant lastSuccess;
+  private @Nullable Failure mended;
+  private long filesLeftAlone;
+
+  synchronized void add(Count count, long amount) {
+    counts.merge(count, amount, Long::sum);
+  }
+
+  synchronized void leftAlone(long fileCount) {
+    filesLeftAlone = fileCount;
+  }
+
+  synchronized void running(@Nullable Task task) {
+    running = task;
+  }
+
+  /** Says whether the task had been failing. */
+  synchronized boolean succeeded(Task task, Instant now) {
+    boolean wasFailing = mend(task);
+    if (failing.isEmpty()) {
+      lastSuccess = now;
+    }
+    return wasFailing;
+  }
+
+  /** Says whether that is news. */
+  synchronized boolean failed(Task task, String message, Instant now) {
+    failureCounts.merge(task, 1L, Long::sum);
+    return failing.put(task, new Failure(message, now, true)) == null;
+  }
+
+  /** Another instance has the upkeep, so what was wrong here no longer holds it up. */
+  synchronized void handedOver() {
+    for (Task task : Task.values()) {
+      mend(task);
+    }
+    filesLeftAlone = 0;
+  }
+
+  synchronized UpkeepState state() {
+    return new UpkeepState(
+        running,
+        lastSuccess,
+        Map.copyOf(counts),
+        filesLeftAlone,
+        Map.copyOf(failureCounts),
+        failing.values().stream().max(Comparator.comparing(Failure::at)).orElse(mended));
+  }
+
+  private boolean mend(Task task) {
+    Failure failure = failing.remove(task);
+    if (failure != null) {
+      mended = new Failure(failure.message(), failure.at(), false);
+    }
+    return failure != null;
+  }
+}
