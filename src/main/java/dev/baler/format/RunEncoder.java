@@ -3,7 +3,7 @@ package dev.baler.format;
 import dev.baler.schema.Bytes;
 
 /** Parquet's hybrid of run-length encoding and bit-packing, for levels and dictionary indexes. */
-final class RunEncoder {
+public final class RunEncoder {
   /** Values are packed in whole groups of this many. */
   private static final int GROUP = 8;
 
@@ -17,19 +17,19 @@ final class RunEncoder {
   private int runValue;
   private int runLength;
 
-  RunEncoder(Bytes out) {
+  public RunEncoder(Bytes out) {
     this.out = out;
   }
 
-  static int bitWidth(int maxValue) {
+  public static int bitWidth(int maxValue) {
     return Integer.SIZE - Integer.numberOfLeadingZeros(maxValue);
   }
 
-  void begin(int bitWidth) {
+  public void begin(int bitWidth) {
     width = bitWidth;
   }
 
-  void add(int value, int count) {
+  public void add(int value, int count) {
     if (value != runValue) {
       endRun();
       runValue = value;
@@ -37,7 +37,7 @@ final class RunEncoder {
     runLength += count;
   }
 
-  void end() {
+  public void end() {
     endRun();
     while (unpackedCount % GROUP != 0) {
       unpacked[unpackedCount++] = 0;
