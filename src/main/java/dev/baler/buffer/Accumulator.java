@@ -1,6 +1,7 @@
 package dev.baler.buffer;
 
 import dev.baler.ledger.Manifest.Area;
+import dev.baler.schema.Legend;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
@@ -54,9 +55,9 @@ public final class Accumulator {
   }
 
   /** Lends all its rows to an encoder. They stay here, and more may be added behind them. */
-  public Slice lend() {
+  public Slice lend(Legend legend) {
     chunks.getLast().seal();
-    slice = new Slice(this, List.copyOf(chunks));
+    slice = new Slice(this, List.copyOf(chunks), legend);
     return slice;
   }
 

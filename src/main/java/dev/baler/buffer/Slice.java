@@ -2,6 +2,7 @@ package dev.baler.buffer;
 
 import dev.baler.format.Rows;
 import dev.baler.ledger.Positions;
+import dev.baler.schema.Legend;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
@@ -59,6 +60,7 @@ public final class Slice implements Rows {
 
   private final Accumulator accumulator;
   private final List<Chunk> chunks;
+  private final Legend legend;
   private final long[] rowsBefore;
   private final long[] bytesBefore;
   private final Map<Integer, Mark> marks = new HashMap<>();
@@ -72,7 +74,8 @@ public final class Slice implements Rows {
   private int lastOwner;
   private @Nullable Positions lastPositions;
 
-  Slice(Accumulator accumulator, List<Chunk> chunks) {
+  Slice(Accumulator accumulator, List<Chunk> chunks, Legend legend) {
+    this.legend = legend;
     this.accumulator = accumulator;
     this.chunks = chunks;
     this.rowsBefore = new long[chunks.size() + 1];
@@ -218,5 +221,10 @@ public final class Slice implements Rows {
   @Override
   public long receivedMicros() {
     return row.receivedMicros;
+  }
+
+  @Override
+  public Legend legend() {
+    return legend;
   }
 }

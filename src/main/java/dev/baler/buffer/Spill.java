@@ -5,7 +5,6 @@ import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.zip.CRC32C;
-import net.jpountz.lz4.LZ4Compressor;
 import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
@@ -44,9 +43,9 @@ final class Spill {
 
   /** Returns null if the budget, or the disk itself, has no room. */
   @Nullable Extent write(byte[] bytes, int from, int length) {
-    LZ4Compressor compressor = Lz4.compressor();
-    byte[] stored = new byte[compressor.maxCompressedLength(length)];
-    int storedLength = compressor.compress(bytes, from, length, stored, 0);
+
+    byte[] stored = new byte[Lz4.maxCompressedLength(length)];
+    int storedLength = Lz4.compress(bytes, from, length, stored, 0);
     if (!disk.tryTake(DiskBudget.Use.SPILL, storedLength)) {
       return null;
     }

@@ -52,7 +52,7 @@ enum EpochUnit {
 
   /** The end of one or more digits; beyond any text if there are none. */
   private static int digits(byte[] in, int from, int to) {
-    int end = JsonScanner.skipDigits(in, from, to);
+    int end = JsonNumbers.skipDigits(in, from, to);
     return end == from ? Integer.MAX_VALUE : end;
   }
 
@@ -62,7 +62,7 @@ enum EpochUnit {
    * @param unit null to tell it from the number's size
    */
   static long toMicros(byte[] in, int from, int to, @Nullable EpochUnit unit) {
-    int point = JsonScanner.skipDigits(in, from, to);
+    int point = JsonNumbers.skipDigits(in, from, to);
     boolean plain = point == to || (in[point] == '.' && digits(in, point + 1, to) == to);
     if (!plain || in[from] == '0') {
       return toMicros(new BigDecimal(new String(in, from, to - from, US_ASCII)), unit);

@@ -1,16 +1,31 @@
 package dev.baler.event;
 
 import com.fasterxml.jackson.core.io.NumberInput;
+import java.util.stream.LongStream;
 
 /** Exact conversion of numbers that a scan has found valid. One per thread. */
-final class JsonNumbers {
+public final class JsonNumbers {
   private static final int LONG_DIGITS = 19;
   private static final long LARGEST_EXACT_DOUBLE = 1L << 53;
-  private static final double[] POWERS_OF_TEN = {
-    1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17
-  };
+  private static final long[] POWERS_OF_TEN =
+      LongStream.iterate(1, power -> power * 10).limit(LONG_DIGITS).toArray();
 
   private final char[] scratch = new char[64];
+
+  /** The end of the digits at {@code from}. It may look past the limit, but not count it. */
+  public static int skipDigits(byte[] in, int from, int limit) {
+    int at = from;
+    for (; at < limit && at <= in.length - Long.BYTES; at += Long.BYTES) {
+      int digits = Words.digits(Words.at(in, at));
+      if (digits < Long.BYTES) {
+        return Math.min(at + digits, limit);
+      }
+    }
+    while (at < limit && (char) (in[at] - '0') <= 9) {
+      at++;
+    }
+    return at > from ? Math.min(at, limit) : from;
+  }
 
   static boolean fitsLong(byte[] in, int from, int to) {
     boolean negative = in[from] == '-';
@@ -20,38 +35,47 @@ final class JsonNumbers {
         || (digits == LONG_DIGITS && (toLong(in, from, to) < 0) == negative);
   }
 
-  static long toLong(byte[] in, int from, int to) {
-    boolean negative = in[from] == '-';
-    long value = 0;
-    for (int at = negative ? from + 1 : from; at < to; at++) {
-      value = value * 10 + (in[at] - '0');
-    }
-    return negative ? -value : value;
+  public static long toLong(byte[] in, int from, int to) {
+    int minus = minusBytes(in, from);
+    return (digits(in, from + minus, to) ^ -minus) + minus;
   }
 
-  double toDouble(byte[] in, int from, int to) {
-    boolean negative = in[from] == '-';
-    int first = negative ? from + 1 : from;
-    if (to - first >= LONG_DIGITS) {
+  public double toDouble(byte[] in, int from, int to) {
+    int minus = minusBytes(in, from);
+    int first = from + minus;
+    int point = skipDigits(in, first, to);
+    if (to - first >= LONG_DIGITS
+        || (point < to && (in[point] != '.' || skipDigits(in, point + 1, to) < to))) {
       return parse(in, from, to);
     }
-    long digits = 0;
-    int scale = 0;
-    for (int at = first; at < to; at++) {
-      if (in[at] == '.') {
-        scale = to - at - 1;
-      } else if (in[at] > '9') {
-        return parse(in, from, to);
-      } else {
-        digits = digits * 10 + (in[at] - '0');
-      }
-    }
+    long scale = POWERS_OF_TEN[Math.max(to - point - 1, 0)];
+    long digits = digits(in, first, point) * scale + digits(in, point + 1, to);
     if (digits > LARGEST_EXACT_DOUBLE) {
       return parse(in, from, to);
     }
     // Both operands are exact, so the one division rounds correctly.
-    double value = (double) digits / POWERS_OF_TEN[scale];
-    return negative ? -value : value;
+    return (double) digits / (double) (scale - 2L * minus * scale);
+  }
+
+  /** One for a minus, and zero for a digit. Signs are random, so a branch would often be wrong. */
+  public static int minusBytes(byte[] in, int at) {
+    return (in[at] - '0') >>> 31;
+  }
+
+  private static long digits(byte[] in, int from, int to) {
+    int count = to - from;
+    if (count > 0 && count <= Long.BYTES && from <= in.length - Long.BYTES) {
+      return Words.number(Words.at(in, from), count);
+    }
+    long value = 0;
+    int at = from;
+    for (; at <= to - Long.BYTES; at += Long.BYTES) {
+      value = value * POWERS_OF_TEN[Long.BYTES] + Words.number(Words.at(in, at), Long.BYTES);
+    }
+    for (; at < to; at++) {
+      value = value * 10 + (in[at] - '0');
+    }
+    return value;
   }
 
   private double parse(byte[] in, int from, int to) {

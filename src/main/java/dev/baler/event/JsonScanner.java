@@ -1,8 +1,5 @@
 package dev.baler.event;
 
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
-import java.nio.ByteOrder;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
@@ -17,10 +14,6 @@ final class JsonScanner {
   static final int BROKEN = -1;
 
   private static final long[] NO_TOKENS = {};
-  private static final VarHandle LONGS =
-      MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
-  private static final long ONES = 0x0101010101010101L;
-  private static final long HIGH_BITS = 0x8080808080808080L;
   private static final int USUAL_LEVEL_WORDS = 16;
 
   private final int maxNesting;
@@ -195,13 +188,9 @@ final class JsonScanner {
   private static int plainRun(byte[] in, int from, int limit) {
     int at = from;
     while (at <= limit - Long.BYTES) {
-      long word = (long) LONGS.get(in, at);
-      // Flipping bit 1 moves the quote next to the control characters, so one test finds both.
-      long quoteOrControl = (word ^ (ONES * 2)) - ONES * 0x21;
-      long backslash = (word ^ (ONES * '\\')) - ONES;
-      long found = (quoteOrControl | backslash | word) & HIGH_BITS;
-      if (found != 0) {
-        return at + (Long.numberOfTrailingZeros(found) >>> 3);
+      int run = Words.plainBytes(Words.at(in, at));
+      if (run < Long.BYTES) {
+        return at + run;
       }
       at += Long.BYTES;
     }
@@ -277,7 +266,7 @@ final class JsonScanner {
 
   private int number(byte[] in, int from, int limit) {
     int first = in[from] == '-' ? from + 1 : from;
-    int at = skipDigits(in, first, limit);
+    int at = JsonNumbers.skipDigits(in, first, limit);
     if (at == first) {
       return broken(first == from ? Flaw.VALUE : Flaw.DIGIT, at);
     }
@@ -297,16 +286,8 @@ final class JsonScanner {
 
   private int fractionDigits(byte[] in, int from, int limit) {
     scalarKind = Tape.FRACTION;
-    int at = skipDigits(in, from, limit);
+    int at = JsonNumbers.skipDigits(in, from, limit);
     return at == from ? broken(Flaw.DIGIT, at) : at;
-  }
-
-  static int skipDigits(byte[] in, int from, int limit) {
-    int at = from;
-    while (at < limit && (char) (in[at] - '0') <= 9) {
-      at++;
-    }
-    return at;
   }
 
   private void note(Flaw found, int at) {

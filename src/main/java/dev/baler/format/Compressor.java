@@ -5,7 +5,11 @@ import com.github.luben.zstd.ZstdCompressCtx;
 import dev.baler.schema.Bytes;
 import dev.baler.settings.FileSettings.Compression;
 import io.airlift.compress.snappy.SnappyCompressor;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.zip.Deflater;
+import org.xerial.snappy.Snappy;
+import org.xerial.snappy.SnappyError;
 
 /** Compresses whole blocks, for one thread. Each format adds its own framing. */
 interface Compressor extends AutoCloseable {
@@ -18,15 +22,35 @@ interface Compressor extends AutoCloseable {
   /** For GZIP this is bare deflate. */
   static Compressor of(Compression compression) {
     return switch (compression) {
-      case SNAPPY -> new Snappy();
+      case SNAPPY -> NativeSnappy.loads() ? new NativeSnappy() : new JavaSnappy();
       case ZSTD -> new Zstandard();
       case GZIP -> new Deflate();
       case NONE -> (in, out) -> out.add(in);
     };
   }
 
-  /** In plain Java, so that the default needs no native library unpacked to disk. */
-  final class Snappy implements Compressor {
+  /** It takes half the CPU of the one in Java, but unpacks a library to the temporary folder. */
+  final class NativeSnappy implements Compressor {
+    private static boolean loads() {
+      try {
+        return Snappy.maxCompressedLength(1) > 0;
+      } catch (SnappyError | LinkageError noLibraryForThisMachine) {
+        return false;
+      }
+    }
+
+    @Override
+    public void compress(Bytes in, Bytes out) {
+      byte[] room = out.reserve(Snappy.maxCompressedLength(in.size()));
+      try {
+        out.resize(out.size() + Snappy.compress(in.array(), 0, in.size(), room, out.size()));
+      } catch (IOException e) {
+        throw new UncheckedIOException(e);
+      }
+    }
+  }
+
+  final class JavaSnappy implements Compressor {
     private final SnappyCompressor snappy = new SnappyCompressor();
 
     @Override

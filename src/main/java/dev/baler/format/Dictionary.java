@@ -50,7 +50,10 @@ final class Dictionary {
     boolean pays = true;
     for (int at = 0, end; at < values.size() && pays; at = end) {
       end = physical.endOf(plain, at);
-      indexes.add(entries.intern(plain, at, end - at));
+      indexes.add(
+          physical.widthBytes() == Long.BYTES
+              ? entries.internWord(plain, at)
+              : entries.intern(plain, at, end - at));
       pays =
           entries.size() <= MAX_ENTRIES
               && entries.content().size() <= MAX_BYTES

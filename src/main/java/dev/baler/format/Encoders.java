@@ -17,7 +17,7 @@ public final class Encoders {
   private Encoders() {}
 
   /**
-   * An encoder of events, whose rows are JSON objects or what {@code WriterType.mark} made of one.
+   * An encoder of events, whose rows are JSON objects, as they are, packed or marked.
    *
    * @param footer the metadata of every file
    */
@@ -65,6 +65,7 @@ public final class Encoders {
 
     @Override
     public void write(Rows rows) {
+      placer.read(rows.legend());
       placer.place(
           rows.bytes(), rows.offset(), rows.length(), rows.timeMicros(), rows.receivedMicros());
     }

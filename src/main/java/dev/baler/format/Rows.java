@@ -1,5 +1,7 @@
 package dev.baler.format;
 
+import dev.baler.schema.Legend;
+
 /** A cursor over the rows to encode. A row's bytes are valid until the next call to next(). */
 public interface Rows {
   /** Moves to the next row, and says whether there is one. */
@@ -14,4 +16,9 @@ public interface Rows {
   long timeMicros();
 
   long receivedMicros();
+
+  /** Explains those rows that are packed. */
+  default Legend legend() {
+    return Legend.NONE;
+  }
 }

@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.ToLongFunction;
 import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.longlong.Roaring64NavigableMap;
 
 /**
@@ -24,8 +25,15 @@ public final class Positions {
 
   private final Map<Integer, Roaring64NavigableMap> bitmaps = new TreeMap<>();
 
+  private int lastNumber;
+  private @Nullable Roaring64NavigableMap last;
+
   public void add(long offset, int index) {
-    bitmap(bitmapOf(index)).addLong(bit(offset, index));
+    if (last == null || lastNumber != bitmapOf(index)) {
+      lastNumber = bitmapOf(index);
+      last = bitmap(lastNumber);
+    }
+    last.addLong(bit(offset, index));
   }
 
   public void remove(long offset, int index) {

@@ -50,15 +50,15 @@ public final class Entry implements Contents {
   /** Compresses the items that {@code items} holds before its position. */
   static Entry pack(
       long receivedMicros, String origin, @Nullable Key key, int eventCount, ByteBuffer items) {
-    var compressor = Lz4.compressor();
+
     byte[] name = origin.getBytes(UTF_8);
     int length = items.position();
     ByteBuffer out =
-        ByteBuffer.allocate(ORIGIN_AT + 1 + name.length + compressor.maxCompressedLength(length));
+        ByteBuffer.allocate(ORIGIN_AT + 1 + name.length + Lz4.maxCompressedLength(length));
     out.put(VERSION).putLong(receivedMicros).putInt(eventCount).putInt(length);
     out.putLong(key == null ? 0 : key.high()).putLong(key == null ? 0 : key.low());
     out.put((byte) name.length).put(name);
-    int blockLength = compressor.compress(items.array(), 0, length, out.array(), out.position());
+    int blockLength = Lz4.compress(items.array(), 0, length, out.array(), out.position());
     return new Entry(Arrays.copyOf(out.array(), out.position() + blockLength));
   }
 

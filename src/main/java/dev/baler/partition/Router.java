@@ -1,5 +1,7 @@
 package dev.baler.partition;
 
+import static java.util.stream.Collectors.toUnmodifiableSet;
+
 import dev.baler.event.Tape;
 import dev.baler.event.Times;
 import dev.baler.event.ZoneClock;
@@ -12,6 +14,8 @@ import java.time.ZonedDateTime;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,6 +33,7 @@ public final class Router {
 
   private final Template template;
   private final boolean valuesOnlyInFolders;
+  private final Set<String> topLevelKeys;
   private final int stepSeconds;
   private final byte[][][] fieldKeys;
   private final @Nullable EventTime eventTime;
@@ -49,11 +54,25 @@ public final class Router {
     eventTime = timeField == null ? null : new EventTime(timeField, settings.time());
     isoEventTime =
         timeField == null ? null : new EventTime(timeField, settings.time().withAutoFormat());
+    topLevelKeys =
+        Stream.concat(template.fields().stream(), Stream.ofNullable(timeField))
+            .map(path -> path.keys().get(0))
+            .collect(toUnmodifiableSet());
     zone = settings.time().zone();
     clock = new ZoneClock(zone);
     key =
         ByteBuffer.allocate(
             Long.BYTES + Integer.BYTES + fieldKeys.length * (FolderValue.MAX_JSON_BYTES + 1));
+  }
+
+  /** An event is routed the same without its other members. */
+  public Set<String> topLevelKeys() {
+    return topLevelKeys;
+  }
+
+  /** Whether the event may have a partition value that its folder's name does not hold. */
+  public boolean mayLackValue(Route route) {
+    return valuesOnlyInFolders && route.folder().contains(FolderValue.DEFAULT);
   }
 
   /** Routes a scanned event. A bad time gives way to arrival; the caller applies on-bad-time. */

@@ -126,7 +126,7 @@ final class Press {
     Encoder encoder = forTable ? tableEncoder() : rejectedEncoder;
     Job job =
         new Job(
-            accumulator.lend(),
+            accumulator.lend(shape.packer().legend()),
             closing.urgency(accumulator),
             forTable ? promised : Columns.EMPTY,
             "baler-" + shop.plant().newId() + encoder.extension(),

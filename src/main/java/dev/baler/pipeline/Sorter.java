@@ -13,6 +13,7 @@ import dev.baler.log.Feed;
 import dev.baler.log.Key;
 import dev.baler.partition.Route;
 import dev.baler.partition.Router;
+import dev.baler.schema.Packer;
 import dev.baler.schema.Shape;
 import dev.baler.schema.WriterType;
 import dev.baler.settings.FieldPath;
@@ -32,6 +33,7 @@ final class Sorter {
   private final Accumulators accumulators;
   private final SeenKeys seenKeys;
   private final Shape shape;
+  private final Packer packer;
   private final Tally tally;
   private final Tape tape;
   private final Router router;
@@ -47,6 +49,7 @@ final class Sorter {
     this.accumulators = accumulators;
     this.seenKeys = seenKeys;
     this.shape = shape;
+    this.packer = shape.packer();
     this.tally = tally;
     this.tape = new Tape(blueprint.limits().nesting());
     this.router = new Router(blueprint.name(), blueprint.settings());
@@ -90,6 +93,7 @@ final class Sorter {
     private final @Nullable WriterType writerType;
     private final boolean isNew;
     private final Set<Accumulator> grown;
+    private @Nullable Accumulator last;
     private int nextIndex;
     private int events;
 
@@ -103,9 +107,26 @@ final class Sorter {
 
     @Override
     public void event(byte[] bytes, int offset, int length) {
-      if (nextIsPublished()) {
-        return;
+      if (!nextIsPublished() && !(writerType == null && addPacked(bytes, offset, length))) {
+        addWhole(bytes, offset, length);
       }
+    }
+
+    /** Returns false for an event that has something new, or something amiss. */
+    private boolean addPacked(byte[] bytes, int offset, int length) {
+      if (!packer.pack(bytes, offset, length)
+          || !tape.scan(packer.routing().array(), 0, packer.routing().size())) {
+        return false;
+      }
+      Route route = route();
+      if (router.mayLackValue(route) || isRejected(route)) {
+        return false;
+      }
+      add(route, packer.row(), 0, packer.rowBytes());
+      return true;
+    }
+
+    private void addWhole(byte[] bytes, int offset, int length) {
       if (!tape.scan(bytes, offset, length)) {
         // It was valid when it was logged, so the limit on nesting has been lowered since.
         reject(tape.rejection(), bytes, offset, length);
@@ -113,23 +134,32 @@ final class Sorter {
       }
       Route route = route();
       WriterType.Typed typed = writerType == null ? null : writerType.mark(tape);
-      Rejection badTime = route.badTime();
-      Rejection rejection =
-          badTime != null && onBadTime == OnBadTime.REJECT ? badTime : observe(typed);
+      Rejection rejection = isRejected(route) ? route.badTime() : observe(typed);
       if (rejection != null) {
         reject(rejection, bytes, offset, length);
-        return;
+      } else if (typed != null) {
+        add(route, typed.row(), 0, typed.row().length);
+      } else {
+        packer.observed(tape);
+        add(route, bytes, offset, length);
       }
-      if (badTime != null && isNew) {
+    }
+
+    private boolean isRejected(Route route) {
+      return route.badTime() != null && onBadTime == OnBadTime.REJECT;
+    }
+
+    private void add(Route route, byte[] content, int offset, int length) {
+      if (route.badTime() != null && isNew) {
         tally.badTime();
       }
       row.timeMicros = route.timeMicros();
-      if (typed == null) {
-        row.content(bytes, offset, length);
-      } else {
-        row.content(typed.row(), 0, typed.row().length);
+      row.content(content, offset, length);
+      Accumulator accumulator = accumulators.add(Area.TABLE, route.folder(), row);
+      if (!accumulator.equals(last)) {
+        grown.add(accumulator);
+        last = accumulator;
       }
-      grown.add(accumulators.add(Area.TABLE, route.folder(), row));
       events++;
     }
 

@@ -50,9 +50,23 @@ public final class ByteTable {
   public int intern(byte[] bytes, int offset, int length) {
     int hash = hash(bytes, offset, length);
     int entry = slots[probe(hash, bytes, offset, length)] - 1;
-    if (entry >= 0) {
-      return entry;
+    return entry >= 0 ? entry : add(hash, bytes, offset, length);
+  }
+
+  /** The same, but faster, for a table in which every entry is eight bytes long. */
+  public int internWord(byte[] bytes, int offset) {
+    long word = Bytes.longAt(bytes, offset);
+    int hash = (int) mix(word ^ seed, MULTIPLIER);
+    int mask = slots.length - 1;
+    for (int slot = hash & mask; slots[slot] != 0; slot = (slot + 1) & mask) {
+      if (Bytes.longAt(content.array(), (slots[slot] - 1) * Long.BYTES) == word) {
+        return slots[slot] - 1;
+      }
     }
+    return add(hash, bytes, offset, Long.BYTES);
+  }
+
+  private int add(int hash, byte[] bytes, int offset, int length) {
     if (size == hashes.length) {
       grow();
     }
@@ -68,6 +82,11 @@ public final class ByteTable {
     return slots[probe(hash(bytes, offset, length), bytes, offset, length)] - 1;
   }
 
+  int find(String text) {
+    byte[] utf8 = text.getBytes(UTF_8);
+    return find(utf8, 0, utf8.length);
+  }
+
   /** Whether there is such an entry, and it is these bytes. */
   boolean matches(int entry, byte[] bytes, int offset, int length) {
     if (entry >= size || starts[entry + 1] - starts[entry] != length) {
@@ -76,17 +95,18 @@ public final class ByteTable {
     return equal(content.array(), starts[entry], bytes, offset, length);
   }
 
-  /** For strings as short as most keys and values, this is much faster than Arrays.equals. */
+  /** Up to sixteen bytes, this is much faster than Arrays.equals. */
   private static boolean equal(byte[] a, int aOffset, byte[] b, int bOffset, int length) {
     if (length < Long.BYTES) {
       return shortWord(a, aOffset, length) == shortWord(b, bOffset, length);
     }
     int last = length - Long.BYTES;
-    long difference = Bytes.longAt(a, aOffset + last) ^ Bytes.longAt(b, bOffset + last);
-    for (int at = 0; at < last && difference == 0; at += Long.BYTES) {
-      difference = Bytes.longAt(a, aOffset + at) ^ Bytes.longAt(b, bOffset + at);
+    if (Bytes.longAt(a, aOffset + last) != Bytes.longAt(b, bOffset + last)) {
+      return false;
     }
-    return difference == 0;
+    return last <= Long.BYTES
+        ? Bytes.longAt(a, aOffset) == Bytes.longAt(b, bOffset)
+        : Arrays.equals(a, aOffset, aOffset + last, b, bOffset, bOffset + last);
   }
 
   /** Fewer than eight bytes as one number, from reads that may overlap. */
@@ -120,7 +140,7 @@ public final class ByteTable {
     int mask = slots.length - 1;
     for (int slot = hash & mask; ; slot = (slot + 1) & mask) {
       int entry = slots[slot] - 1;
-      if (entry < 0 || (hashes[entry] == hash && matches(entry, bytes, offset, length))) {
+      if (entry < 0 || matches(entry, bytes, offset, length)) {
         return slot;
       }
     }
@@ -144,20 +164,23 @@ public final class ByteTable {
     }
   }
 
+  /** Takes sixteen bytes to a multiplication. */
   private int hash(byte[] bytes, int offset, int length) {
-    long hash = seed * (2L * length + 1);
+    long hash = seed * (2L * length + 3);
     if (length < Long.BYTES) {
-      return (int) mix(hash ^ shortWord(bytes, offset, length));
+      return (int) mix(hash ^ shortWord(bytes, offset, length), MULTIPLIER);
     }
     int last = offset + length - Long.BYTES;
-    for (int at = offset; at < last; at += Long.BYTES) {
-      hash = mix(hash ^ Bytes.longAt(bytes, at));
+    int at = offset;
+    for (; at + Long.BYTES < last; at += 2 * Long.BYTES) {
+      hash = mix(hash ^ Bytes.longAt(bytes, at), seed ^ Bytes.longAt(bytes, at + Long.BYTES));
     }
-    return (int) mix(hash ^ Bytes.longAt(bytes, last));
+    long beforeLast = Bytes.longAt(bytes, Math.min(at, last));
+    return (int) mix(hash ^ beforeLast, seed ^ Bytes.longAt(bytes, last));
   }
 
-  private static long mix(long value) {
-    long folded = Math.multiplyHigh(value, MULTIPLIER) ^ (value * MULTIPLIER);
+  private static long mix(long a, long b) {
+    long folded = Math.multiplyHigh(a, b) ^ (a * b);
     return folded ^ (folded >>> Integer.SIZE);
   }
 }

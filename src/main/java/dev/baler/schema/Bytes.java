@@ -24,6 +24,10 @@ public final class Bytes {
     return (long) LONGS.get(bytes, offset);
   }
 
+  static void setInt(byte[] bytes, int offset, int value) {
+    INTS.set(bytes, offset, value);
+  }
+
   /** Valid until the buffer next grows. */
   public byte[] array() {
     return array;

@@ -13,7 +13,7 @@ public final class Placer {
    * Each element of a list costs a cell in every column below it, null or not. Once a row has used
    * this many, its further lists are rescued, so that one event cannot exhaust the heap.
    */
-  private static final long MAX_CELLS_PER_ROW = 1 << 24;
+  static final long MAX_CELLS_PER_ROW = 1 << 24;
 
   private final Slot root;
   private final Cells cells;
@@ -26,6 +26,9 @@ public final class Placer {
   private final Rescued rescued;
   private final Tally siblingTally;
   private final Tally rescuedTally;
+  private final Bytes restored = new Bytes();
+  private Legend legend = Legend.NONE;
+  private Unpacker unpacker;
   private long cellsLeft;
 
   public Placer(Table table, Cells cells) {
@@ -34,24 +37,47 @@ public final class Placer {
     // Nesting was checked on arrival, perhaps under a higher limit than today's.
     this.tape = new Tape(Integer.MAX_VALUE);
     this.scalars = new Scalars(table.rules.settings().time(), marks);
+    this.unpacker = new Unpacker(legend, root, cells, scalars);
     this.trail = new Trail(tape);
     this.siblingTally = new Tally(table.limits.columns());
     this.rescuedTally = new Tally(table.limits.columns());
     this.rescued = new Rescued(tape, table.rules.layout().folderFields(), rescuedTally);
   }
 
-  /** Writes one row from one valid JSON object, which {@link WriterType#mark} may have marked. */
-  public void place(byte[] event, int offset, int length, long timeMicros, long receivedMicros) {
-    int markBytes = marks.read(event, offset, length);
-    if (!tape.scan(event, offset + markBytes, length - markBytes) || tape.kind(0) != Tape.OBJECT) {
-      throw new IllegalArgumentException("a row is not a JSON object");
+  /** Lets it place the packed rows that this explains. */
+  public void read(Legend rows) {
+    if (!rows.equals(legend)) {
+      legend = rows;
+      unpacker = new Unpacker(rows, root, cells, scalars);
     }
+  }
+
+  /**
+   * Writes one row from one valid JSON object, which {@link WriterType#mark} may have marked or
+   * {@link Packer} packed.
+   */
+  public void place(byte[] event, int offset, int length, long timeMicros, long receivedMicros) {
     siblingTally.beginRow();
     rescuedTally.beginRow();
-    rescued.beginRow();
-    cellsLeft = MAX_CELLS_PER_ROW;
     cells.putLong(Table.TIME, timeMicros);
     cells.putLong(Table.RECEIVED, receivedMicros);
+    int markBytes = marks.read(event, offset, length);
+    if (length == 0 || event[offset] != PackedRow.FIRST_BYTE) {
+      placeJson(event, offset + markBytes, length - markBytes);
+    } else if (unpacker.takes(event, offset, length)) {
+      unpacker.write(event, offset, length);
+    } else {
+      legend.restore(event, offset, length, restored);
+      placeJson(restored.array(), 0, restored.size());
+    }
+  }
+
+  private void placeJson(byte[] json, int offset, int length) {
+    if (!tape.scan(json, offset, length) || tape.kind(0) != Tape.OBJECT) {
+      throw new IllegalArgumentException("a row is not a JSON object");
+    }
+    rescued.beginRow();
+    cellsLeft = MAX_CELLS_PER_ROW;
     writeMembers(0, root);
     rescued.writeTo(cells);
   }

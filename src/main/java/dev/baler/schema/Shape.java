@@ -2,6 +2,7 @@ package dev.baler.schema;
 
 import dev.baler.event.Rejection;
 import dev.baler.event.Tape;
+import dev.baler.partition.Router;
 import dev.baler.settings.ColumnSettings.OnMismatch;
 import dev.baler.settings.FieldPath;
 import dev.baler.settings.Limits;
@@ -25,6 +26,7 @@ public final class Shape {
   private final int maxColumns;
   private final Sightings sightings;
   private final @Nullable Conformance conformance;
+  private final Packer packer;
   private final Marks marks = new Marks();
   private final Set<WriterType> writersSeen = Collections.newSetFromMap(new WeakHashMap<>());
   private @Nullable Extension last;
@@ -39,6 +41,14 @@ public final class Shape {
     this.sightings = new Sightings(rules, maxColumns, marks);
     this.conformance =
         settings.columns().onMismatch() == OnMismatch.REJECT ? new Conformance(rules, marks) : null;
+    Set<String> routingKeys = new Router(stream, settings).topLevelKeys();
+    this.packer =
+        new Packer(new Places(rules.declared(), routingKeys, maxColumns), conformance == null);
+  }
+
+  /** The events that this packs need not be observed. */
+  public Packer packer() {
+    return packer;
   }
 
   /** Takes note of an event, unless {@code on-mismatch: reject} rejects it. */

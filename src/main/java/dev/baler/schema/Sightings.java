@@ -104,8 +104,7 @@ final class Sightings {
     }
 
     Field fieldFor(String key) {
-      byte[] bytes = key.getBytes(UTF_8);
-      int known = keys.find(bytes, 0, bytes.length);
+      int known = keys.find(key);
       if (known != Members.UNKNOWN) {
         return fields.get(known);
       }

@@ -1,0 +1,55 @@
+package dev.baler.event;
+
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
+
+/** Looks at text eight bytes at a time. A word's lowest byte is the first. */
+public final class Words {
+  private static final VarHandle LONGS =
+      MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
+  private static final long ONES = 0x0101010101010101L;
+  private static final long HIGH_BITS = 0x8080808080808080L;
+
+  private Words() {}
+
+  public static long at(byte[] bytes, int offset) {
+    return (long) LONGS.get(bytes, offset);
+  }
+
+  public static void set(byte[] bytes, int offset, long word) {
+    LONGS.set(bytes, offset, word);
+  }
+
+  /** How many bytes come before the first quote, backslash, control character or non-ASCII. */
+  static int plainBytes(long word) {
+    // Flipping bit 1 moves the quote next to the control characters, so one test finds both.
+    long quoteOrControl = (word ^ (ONES * 2)) - ONES * 0x21;
+    long backslash = (word ^ (ONES * '\\')) - ONES;
+    return before(quoteOrControl | backslash | word);
+  }
+
+  /** How many bytes come before the first quote or backslash. */
+  public static int unquotedBytes(long word) {
+    return before((((word ^ (ONES * '"')) - ONES) | ((word ^ (ONES * '\\')) - ONES)) & ~word);
+  }
+
+  /** How many digits the word starts with. */
+  static int digits(long word) {
+    long values = word ^ (ONES * '0');
+    return before((values + ONES * (0x80 - 10)) | values);
+  }
+
+  /** The number that the first one to eight bytes spell, which are digits. */
+  static long number(long word, int digits) {
+    long ones = (word << (Long.SIZE - Byte.SIZE * digits)) & (ONES * 0x0F);
+    long hundreds = (ones * (10 << 8 | 1)) >>> 8 & 0x00FF00FF00FF00FFL;
+    long myriads = (hundreds * (100 << 16 | 1)) >>> 16 & 0x0000FFFF0000FFFFL;
+    return (myriads * (10_000L << 32 | 1)) >>> 32;
+  }
+
+  /** How many bytes come before the first whose high bit is set. */
+  private static int before(long marks) {
+    return Long.numberOfTrailingZeros(marks & HIGH_BITS) >>> 3;
+  }
+}

@@ -1,0 +1,275 @@
+package dev.baler.schema;
+
+import static dev.baler.event.JsonNumbers.minusBytes;
+import static dev.baler.event.JsonNumbers.skipDigits;
+
+import dev.baler.event.Tape;
+import dev.baler.event.Words;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Makes a {@link PackedRow} of an event that has nothing new, in one pass that expects its keys in
+ * their usual order. Most events are such. For any other it gives up, and the caller scans and
+ * observes that one. For one thread at a time.
+ */
+public final class Packer {
+  private static final int MISS = -1;
+  private static final int MAX_EVENT_BYTES = 64 << 10;
+
+  /** Whole words are read and written past the end of a value. */
+  private static final int SLACK_BYTES = 3 * Long.BYTES;
+
+  /** The densest JSON, {@code 1,1,1}, grows by less than this. */
+  private static final int MAX_GROWTH = 3;
+
+  /** After this many misses in a row, only one event in this many is tried. */
+  private static final int PATIENCE = 64;
+
+  private static final int SURELY_USUAL_NUMBER_BYTES = 15;
+
+  private final Places places;
+  private final int maxEventBytes;
+  private final Tape number = new Tape(1);
+  private final Bytes copy = new Bytes();
+  private final Bytes routing = new Bytes();
+  private byte[] row = {};
+  private int rowBytes;
+  private int limit;
+  private int elementsLeft;
+  private long objects;
+  private long misses;
+  private boolean missed;
+
+  /** One that is not enabled packs nothing. */
+  Packer(Places places, boolean enabled) {
+    this.places = places;
+    this.maxEventBytes = enabled ? MAX_EVENT_BYTES : 0;
+  }
+
+  /** Says whether it packed the event, which must be a valid JSON object. */
+  public boolean pack(byte[] event, int offset, int length) {
+    missed = false;
+    if (length > maxEventBytes || (misses++ >= PATIENCE && misses % PATIENCE != 0)) {
+      return false;
+    }
+    if (row.length < length * MAX_GROWTH + SLACK_BYTES) {
+      row = Arrays.copyOf(row, 2 * length * MAX_GROWTH + SLACK_BYTES);
+    }
+    if (offset + length + SLACK_BYTES <= event.length) {
+      missed = !packRoot(event, offset, length);
+    } else {
+      copy.reserve(length + SLACK_BYTES);
+      System.arraycopy(event, offset, copy.array(), 0, length);
+      missed = !packRoot(copy.array(), 0, length);
+    }
+    misses = missed ? misses : 0;
+    return !missed;
+  }
+
+  /** Holds the last row packed, from its start. */
+  public byte[] row() {
+    return row;
+  }
+
+  public int rowBytes() {
+    return rowBytes;
+  }
+
+  /** The last event packed, as JSON, with only the members that routing reads. */
+  public Bytes routing() {
+    return routing;
+  }
+
+  /** Explains every row packed so far. */
+  public Legend legend() {
+    return places.legend();
+  }
+
+  /** Learns from an event that was observed, if it is the one that was just missed. */
+  public void observed(Tape event) {
+    if (missed) {
+      missed = false;
+      places.learn(event);
+    }
+  }
+
+  private boolean packRoot(byte[] in, int offset, int length) {
+    row[0] = PackedRow.FIRST_BYTE;
+    rowBytes = 1;
+    limit = offset + length;
+    elementsLeft = PackedRow.MAX_ELEMENTS;
+    routing.clear();
+    routing.add('{');
+    int start = skipSpace(in, offset);
+    boolean packed = in[start] == '{' && members(in, start + 1, places.root) != MISS;
+    routing.add('}');
+    return packed;
+  }
+
+  /** These methods take where their text starts, and return where it ends, or MISS. */
+  private int members(byte[] in, int from, Place object) {
+    long thisObject = ++objects;
+    int at = skipSpace(in, from);
+    if (in[at] == '}') {
+      return at + 1;
+    }
+    Place previous = null;
+    for (Place member = object.first; ; previous = member, member = member.next) {
+      if (member == null || !member.isKeyAt(in, at, limit)) {
+        member = find(in, at, object, previous);
+      }
+      if (member == null || member.lastObject == thisObject) {
+        return MISS;
+      }
+      member.lastObject = thisObject;
+      int colon = skipSpace(in, at + member.quotedBytes());
+      int end = value(in, skipSpace(in, colon + 1), member);
+      if (end == MISS) {
+        return MISS;
+      }
+      if (member.routes) {
+        keepForRouting(in, at, end);
+      }
+      at = skipSpace(in, end);
+      if (in[at] != ',') {
+        return at + 1;
+      }
+      at = skipSpace(in, at + 1);
+    }
+  }
+
+  /** Looks up a key that was not the one expected, and expects it next time. */
+  private static @Nullable Place find(byte[] in, int at, Place object, @Nullable Place previous) {
+    int end = at + 1;
+    for (int run = Long.BYTES; run == Long.BYTES; end += run) {
+      run = Words.unquotedBytes(Words.at(in, end));
+    }
+    Place member = in[end] == '"' ? object.member(in, at + 1, end - at - 1) : null;
+    if (previous == null) {
+      object.first = member;
+    } else {
+      previous.next = member;
+    }
+    return member;
+  }
+
+  private void keepForRouting(byte[] in, int from, int to) {
+    if (routing.size() > 1) {
+      routing.add(',');
+    }
+    routing.add(in, from, to - from);
+  }
+
+  private int value(byte[] in, int at, Place place) {
+    byte first = in[at];
+    if (first == '"') {
+      return string(in, at, place);
+    }
+    if (first <= '9') {
+      return number(in, at, place);
+    }
+    return switch (first) {
+      case '{' -> begin(place, Form.OBJECT, 0) ? members(in, at + 1, place) : MISS;
+      case '[' -> elements(in, at + 1, place);
+      case 'n' -> scalar(in, at, at + "null".length(), place, Form.NOTHING);
+      default ->
+          scalar(in, at, at + (first == 't' ? "true" : "false").length(), place, Form.BOOLEAN);
+    };
+  }
+
+  private int elements(byte[] in, int from, Place array) {
+    int itemAt = rowBytes;
+    Place element = array.element;
+    if (element == null || !begin(array, PackedRow.ARRAY, 0)) {
+      return MISS;
+    }
+    int at = skipSpace(in, from);
+    int count = 0;
+    for (; in[at] != ']'; count++) {
+      int end = elementsLeft-- > 0 ? value(in, at, element) : MISS;
+      if (end == MISS) {
+        return MISS;
+      }
+      at = skipSpace(in, end);
+      at = in[at] == ',' ? skipSpace(in, at + 1) : at;
+    }
+    Bytes.setInt(row, itemAt, PackedRow.item(array.number, PackedRow.ARRAY, count));
+    return at + 1;
+  }
+
+  /** Copies it while it looks for its end. */
+  private int string(byte[] in, int from, Place place) {
+    byte[] out = row;
+    int shift = rowBytes + Integer.BYTES - from;
+    int escaped = 0;
+    out[from + shift] = '"';
+    for (int at = from + 1; ; ) {
+      long word = Words.at(in, at);
+      Words.set(out, at + shift, word);
+      int run = Words.unquotedBytes(word);
+      if (run == Long.BYTES) {
+        at += Long.BYTES;
+      } else if (in[at + run] == '"') {
+        int end = at + run + 1;
+        return text(place, Form.STRING, end - from, escaped) ? end : MISS;
+      } else {
+        at += run + 2;
+        out[at - 1 + shift] = in[at - 1];
+        escaped = PackedRow.ESCAPED;
+      }
+    }
+  }
+
+  private int number(byte[] in, int from, Place place) {
+    int end = skipDigits(in, from + minusBytes(in, from), limit);
+    int kind = Form.INTEGER;
+    if (in[end] == '.') {
+      end = skipDigits(in, end + 1, limit);
+      kind = Form.FRACTION;
+    }
+    boolean exponent = (in[end] | 0x20) == 'e';
+    if (exponent) {
+      end = skipDigits(in, end + 2, limit);
+    }
+    if (exponent || end - from > SURELY_USUAL_NUMBER_BYTES) {
+      kind = number.scan(in, from, end - from) ? Form.of(number, 0) : Form.UNFIT;
+      number.clear();
+    }
+    return kind == Form.UNFIT ? MISS : scalar(in, from, end, place, kind);
+  }
+
+  private int scalar(byte[] in, int from, int to, Place place, int kind) {
+    int textAt = rowBytes + Integer.BYTES;
+    Words.set(row, textAt, Words.at(in, from));
+    if (to - from > Long.BYTES) {
+      System.arraycopy(in, from, row, textAt, to - from);
+    }
+    return text(place, kind, to - from, 0) ? to : MISS;
+  }
+
+  /** Completes an item whose text is in the row already. */
+  private boolean text(Place place, int kind, int length, int escaped) {
+    boolean known = begin(place, kind, length | escaped);
+    rowBytes += length;
+    return known && length <= PackedRow.MAX_EXTENT;
+  }
+
+  private boolean begin(Place place, int kind, int extent) {
+    Bytes.setInt(row, rowBytes, PackedRow.item(place.number, kind, extent));
+    rowBytes += Integer.BYTES;
+    return place.has(kind);
+  }
+
+  private static int skipSpace(byte[] in, int from) {
+    return in[from] > ' ' ? from : skipSomeSpace(in, from);
+  }
+
+  private static int skipSomeSpace(byte[] in, int from) {
+    int at = from + 1;
+    while (in[at] <= ' ') {
+      at++;
+    }
+    return at;
+  }
+}

@@ -1,0 +1,114 @@
+package dev.baler.schema;
+
+import dev.baler.event.Tape;
+import dev.baler.schema.ColumnType.Kind;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The places and kinds of the values in events that were observed, up to a fixed number. An event
+ * that has no others needs no new column.
+ */
+final class Places {
+  private static final int PLACES_PER_COLUMN = 2;
+  private static final int MAX_KEY_BYTES = 255;
+  private static final int MAX_DEPTH = 32;
+
+  final Place root;
+  private final List<Place> all = new ArrayList<>();
+  private final Set<String> routingKeys;
+  private final long maxPlaces;
+  private final Members members = new Members();
+  private @Nullable Legend legend;
+
+  Places(Declaration declared, Set<String> routingKeys, int maxColumns) {
+    this.root = new Place(0, -1, null, declared);
+    this.routingKeys = routingKeys;
+    this.maxPlaces = Math.min(PackedRow.MAX_PLACES, (long) PLACES_PER_COLUMN * maxColumns);
+    all.add(root);
+  }
+
+  Legend legend() {
+    if (legend == null) {
+      legend =
+          new Legend(
+              all.stream()
+                  .map(place -> new Legend.Entry(place.parent, place.key, place.kinds))
+                  .toList());
+    }
+    return legend;
+  }
+
+  void learn(Tape event) {
+    learnMembers(event, 0, root, 0);
+  }
+
+  private void learnMembers(Tape tape, int object, Place place, int depth) {
+    int first = members.push(tape, object, place.keys);
+    for (int listed = first, top = members.top(); listed < top; listed++) {
+      int key = members.keyToken(listed);
+      Place member = memberFor(tape, key, place);
+      // Observing does not look inside a mixed array.
+      if (member != null && Form.of(tape, key + 1) != Form.UNFIT) {
+        learnValue(tape, key + 1, member, depth + 1);
+      }
+    }
+    members.popTo(first);
+  }
+
+  private void learnValue(Tape tape, int token, Place place, int depth) {
+    int kind = tape.kind(token) == Tape.ARRAY ? PackedRow.ARRAY : Form.of(tape, token);
+    if (kind >= Form.OBJECT && (depth >= MAX_DEPTH || keepsText(place.declaration))) {
+      return;
+    }
+    if (!place.has(kind)) {
+      place.kinds |= 1 << kind;
+      legend = null;
+    }
+    if (kind == Form.OBJECT) {
+      learnMembers(tape, token, place, depth);
+    } else if (kind == PackedRow.ARRAY) {
+      learnElements(tape, token, place, depth);
+    }
+  }
+
+  private void learnElements(Tape tape, int array, Place place, int depth) {
+    if (place.element == null && all.size() < maxPlaces) {
+      place.element = add(place, null, place.declaration);
+    }
+    Place element = place.element;
+    for (int t = array + 1, end = tape.next(array); element != null && t < end; t = tape.next(t)) {
+      learnValue(tape, t, element, depth + 1);
+    }
+  }
+
+  private @Nullable Place memberFor(Tape tape, int key, Place object) {
+    int length = tape.end(key) - tape.start(key) - 2;
+    if (tape.hasEscapes(key) || length > MAX_KEY_BYTES) {
+      return null;
+    }
+    Place member = object.member(tape.bytes(), tape.start(key) + 1, length);
+    if (member == null && all.size() < maxPlaces) {
+      String name = tape.string(key);
+      member = add(object, name, object.declaration.field(name));
+      member.routes = object.number == 0 && routingKeys.contains(name);
+      object.add(member);
+    }
+    return member;
+  }
+
+  private Place add(Place parent, @Nullable String key, Declaration declaration) {
+    Place place = new Place(all.size(), parent.number, key, declaration);
+    all.add(place);
+    legend = null;
+    return place;
+  }
+
+  /** Whether a container here becomes a map, or is kept as text, white space and all. */
+  private static boolean keepsText(Declaration declaration) {
+    ColumnType outline = declaration.outline();
+    return outline != null && outline.kind() != Kind.STRUCT && outline.kind() != Kind.LIST;
+  }
+}
