@@ -1,13 +1,18 @@
 package dev.baler.load;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Random;
 import java.util.UUID;
 
-/** Seeded events of a web shop, about 473 bytes each, all on one day. */
+/** Seeded events of a web shop, about 464 bytes each, all on one day. */
 final class Clickstream {
-  private static final long START_MILLIS = Instant.parse("2026-01-15T00:00:00Z").toEpochMilli();
+  static final long START_MILLIS = Instant.parse("2026-01-15T00:00:00Z").toEpochMilli();
   private static final List<String> TYPES =
       List.of("view", "view", "view", "click", "click", "search", "add_to_cart", "purchase");
   private static final List<String> COUNTRIES =
@@ -16,6 +21,7 @@ final class Clickstream {
       List.of("https://search.example/", "https://social.example/feed", "https://mail.example/");
   private static final List<String> SYSTEMS =
       List.of("Windows NT 10.0; Win64; x64", "Macintosh; Intel Mac OS X", "Linux; Android 15");
+  private static final List<String> NEVER_MISSING = List.of("n", "ts", "country");
 
   private final Random random;
   private long next;
@@ -31,6 +37,31 @@ final class Clickstream {
       append(out);
     }
     return out.toString();
+  }
+
+  /** The next event, with a {@code tenant} that is one of so many. */
+  String lineOfTenant(int tenants) {
+    return "{\"tenant\":\"t" + random.nextInt(tenants) + "\"," + lines(1).substring(1);
+  }
+
+  /** The next event with its keys in any order, and each left out one time in ten. */
+  String shuffledLine() {
+    return shuffled(Columns.parse(lines(1))) + "\n";
+  }
+
+  private JsonNode shuffled(JsonNode value) {
+    if (!value.isObject()) {
+      return value;
+    }
+    var members = new ArrayList<>(value.properties());
+    Collections.shuffle(members, random);
+    ObjectNode object = JsonNodeFactory.instance.objectNode();
+    for (var member : members) {
+      if (NEVER_MISSING.contains(member.getKey()) || random.nextInt(10) > 0) {
+        object.set(member.getKey(), shuffled(member.getValue()));
+      }
+    }
+    return object;
   }
 
   private void append(StringBuilder out) {

@@ -1,100 +1,168 @@
 package dev.baler.load;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.nio.file.StandardOpenOption.APPEND;
-import static java.nio.file.StandardOpenOption.CREATE;
-import static org.assertj.core.api.Assertions.assertThat;
+import static java.util.stream.Collectors.joining;
 
-import dev.baler.testing.Baler;
+import com.google.common.io.MoreFiles;
+import com.google.common.io.RecursiveDeleteOption;
+import dev.baler.load.Columns.Dialect;
 import dev.baler.testing.Duck;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.stream.Stream;
+import java.util.Map;
+import java.util.logging.Level;
+import java.util.logging.Logger;
 
 /**
- * The whole gateway's CPU per million events, beside DuckDB converting the same events from a file
- * on one thread. They take turns, first to warm up and then for the record; the median of each is
- * reported.
+ * The process CPU and the bytes that each contestant spends on the same events. Each warms up on a
+ * workload for the same CPU time. Then they take turns, and the median of each one's rounds counts.
  */
 public final class CpuRun {
-  private static final int BATCH_EVENTS = 2_000;
-  private static final int WARM_UPS = 3;
-  private static final int ROUNDS = 5;
-  private static final double MOST_TIMES_DUCKDB = 3;
+  private static final List<String> CONTESTANTS =
+      List.of("baler", "duckdb", "spark", "flink", "connect");
+  private static final int USUAL_SIZE = 250_000;
+  private static final double FIRST_WARM_UP_CPU_SECONDS = 30;
+  private static final double LATER_WARM_UP_CPU_SECONDS = 10;
 
-  private CpuRun() {}
+  private final Map<String, Contestant> contestants = new LinkedHashMap<>();
+  private final Scores scores = new Scores();
+  private final List<Workload> workloads;
+  private final List<String> names;
+  private int size = USUAL_SIZE;
+  private int rounds = 3;
 
-  public static void main(String[] args) throws IOException {
-    double millions = args.length > 0 ? Double.parseDouble(args[0]) : 1;
-    double ratio;
-    try (Baler baler = Baler.with("baler: {defaults: {time-field: ts}}").start()) {
-      ratio = compare(baler, (int) (millions * 1e6 / BATCH_EVENTS));
+  private CpuRun(List<String> words) {
+    workloads = chosen(List.of(Workload.values()), words);
+    names = chosen(CONTESTANTS, words);
+    for (String word : words) {
+      if (word.matches("[0-9]*\\.?[0-9]+")) {
+        size = (int) (Double.parseDouble(word) * 1e6);
+      } else if (word.matches("rounds=[1-9][0-9]*")) {
+        rounds = Integer.parseInt(word.substring("rounds=".length()));
+      } else {
+        throw new IllegalArgumentException(
+            "'%s' is not a number, rounds=N, or one of %s and %s"
+                .formatted(word, List.of(Workload.values()), CONTESTANTS));
+      }
     }
-    System.exit(ratio <= MOST_TIMES_DUCKDB ? 0 : 1);
   }
 
-  private static double compare(Baler baler, int batchCount) throws IOException {
-    Clickstream clickstream = new Clickstream(1);
-    List<byte[]> batches =
-        Stream.generate(() -> clickstream.lines(BATCH_EVENTS).getBytes(UTF_8))
-            .limit(batchCount)
-            .toList();
-    Path input = baler.folder().resolve("events.ndjson");
-    Path output = baler.folder().resolve("duck.parquet");
-    for (byte[] batch : batches) {
-      Files.write(input, batch, CREATE, APPEND);
+  public static void main(String[] args) {
+    System.setProperty("java.util.logging.manager", "org.jboss.logmanager.LogManager");
+    Logger.getLogger("").setLevel(Level.WARNING);
+    Runs.exitAfter(() -> new CpuRun(new ArrayList<>(List.of(args))).run());
+  }
+
+  /** Takes their names out of the words. Naming none means all. */
+  private static <T> List<T> chosen(List<T> all, List<String> words) {
+    List<T> named = all.stream().filter(one -> words.contains(one.toString())).toList();
+    named.forEach(one -> words.removeIf(one.toString()::equals));
+    return named.isEmpty() ? all : named;
+  }
+
+  private void run() throws IOException {
+    Path folder = Files.createTempDirectory("baler-cpu-");
+    try {
+      names.forEach(name -> contestants.put(name, start(name, folder.resolve(name))));
+      double warmUp = FIRST_WARM_UP_CPU_SECONDS;
+      for (Workload workload : workloads) {
+        race(new Input(workload, size, folder), warmUp * Math.min(1, size / (double) USUAL_SIZE));
+        warmUp = LATER_WARM_UP_CPU_SECONDS;
+      }
+    } finally {
+      contestants.values().forEach(Contestant::close);
+      MoreFiles.deleteRecursively(folder, RecursiveDeleteOption.ALLOW_INSECURE);
+      scores.print();
     }
-    long events = (long) batchCount * BATCH_EVENTS;
-    List<Double> gateway = new ArrayList<>();
-    List<Double> duck = new ArrayList<>();
-    for (int round = 0; round < WARM_UPS + ROUNDS; round++) {
-      gateway.add(cpuSeconds(baler.process(), () -> post(baler, batches)) * 1e6 / events);
-      duck.add(cpuSeconds(ProcessHandle.current(), () -> convert(input, output)) * 1e6 / events);
+  }
+
+  private Contestant start(String name, Path folder) {
+    return switch (name) {
+      case "baler" -> new BalerContestant(workloads);
+      case "duckdb" -> new DuckContestant(folder);
+      case "spark" -> new PeerContestant(name, "SparkSink", Dialect.SPARK, folder);
+      case "flink" -> new PeerContestant(name, "FlinkSink", Dialect.FLINK, folder);
+      default -> new PeerContestant(name, "ConnectSink", Dialect.SPARK, folder);
+    };
+  }
+
+  private void race(Input input, double warmUpCpuSeconds) throws IOException {
+    System.out.printf(
+        "%s: rounds of %,d events of %d bytes; CPU s per million in (warm-ups) and rounds%n",
+        input.workload, input.events, Files.size(input.file) / input.events);
+    List<Lane> lanes = new ArrayList<>();
+    for (String name : names) {
+      // The peers take no requests, so this workload would be the clickstream again.
+      if (input.workload != Workload.SINGLE || !(contestants.get(name) instanceof PeerContestant)) {
+        lanes.add(new Lane(name, contestants.get(name), input));
+      }
     }
-    String lake = baler.lake() + "/s/**/*.parquet";
-    assertThat(Duck.number("select count(*) from " + Duck.files(lake)))
-        .isEqualTo(events * (WARM_UPS + ROUNDS));
-    assertThat(Duck.number("select count(*) from '" + output + "'")).isEqualTo(events);
-
-    System.out.printf("%,d events of %d bytes%n", events, Files.size(input) / events);
-    System.out.println(
-        "        CPU s per million (median; warm-ups, then rounds)     bytes per event");
-    long lakeBytes = Duck.number("select sum(size) from read_blob('" + lake + "')");
-    print("Baler", gateway, lakeBytes / ((double) events * (WARM_UPS + ROUNDS)));
-    print("DuckDB", duck, Files.size(output) / (double) events);
-    double ratio = median(gateway) / median(duck);
-    System.out.printf("Baler takes %.2f times DuckDB's CPU%n", ratio);
-    return ratio;
+    for (Lane lane : lanes) {
+      lane.warmUp(lane.contestant instanceof DuckContestant ? 0 : warmUpCpuSeconds);
+    }
+    for (int round = 0; round < rounds; round++) {
+      for (Lane lane : lanes) {
+        lane.round();
+      }
+    }
+    lanes.forEach(Lane::finish);
   }
 
-  private static void post(Baler baler, List<byte[]> batches) {
-    batches.parallelStream()
-        .forEach(batch -> assertThat(baler.post(Sender.STREAM, batch).statusCode()).isEqualTo(200));
-    baler.flush(Sender.STREAM);
+  /** One contestant's rounds of one workload. */
+  private final class Lane {
+    private final String name;
+    private final Contestant contestant;
+    private final Input input;
+    private final List<Double> cpuPerMillion = new ArrayList<>();
+
+    Lane(String name, Contestant contestant, Input input) {
+      this.name = name;
+      this.contestant = contestant;
+      this.input = input;
+    }
+
+    void warmUp(double cpuSeconds) throws IOException {
+      contestant.begin(input);
+      double spent = 0;
+      do {
+        spent += round();
+      } while (spent < cpuSeconds);
+    }
+
+    double round() throws IOException {
+      Runnable work = contestant.round(cpuPerMillion.size() + 1);
+      double before = Runs.cpuSeconds(contestant.process());
+      work.run();
+      double spent = Runs.cpuSeconds(contestant.process()) - before;
+      cpuPerMillion.add(spent * 1e6 / input.events);
+      return spent;
+    }
+
+    void finish() {
+      String glob = contestant.end();
+      int all = cpuPerMillion.size();
+      List<Double> counted = cpuPerMillion.subList(all - rounds, all);
+      System.out.printf(
+          "  %-7s (%s) %s%n", name, spell(cpuPerMillion.subList(0, all - rounds)), spell(counted));
+      input.check(glob, all);
+      long bytes = Duck.number("select sum(size) from read_blob('" + glob + "')");
+      long ownBytes =
+          Duck.number(
+              ("select coalesce(sum(total_compressed_size), 0) from parquet_metadata('%s')"
+                      + " where path_in_schema in ('_time', '_received', '_rescued')")
+                  .formatted(glob));
+      double events = (double) all * input.events;
+      scores.add(
+          input.workload,
+          name,
+          new Scores.Score(Runs.median(counted), bytes / events, (bytes - ownBytes) / events));
+    }
   }
 
-  private static void convert(Path input, Path output) {
-    Duck.execute(
-        "copy (from read_ndjson('%s')) to '%s' (format parquet, compression snappy)"
-            .formatted(input, output));
-  }
-
-  static double cpuSeconds(ProcessHandle process, Runnable work) {
-    long before = process.info().totalCpuDuration().orElseThrow().toMillis();
-    work.run();
-    return (process.info().totalCpuDuration().orElseThrow().toMillis() - before) / 1000.0;
-  }
-
-  /** Of all but the warm-ups. */
-  private static double median(List<Double> rounds) {
-    return rounds.stream().skip(WARM_UPS).sorted().toList().get(ROUNDS / 2);
-  }
-
-  private static void print(String name, List<Double> rounds, double bytesPerEvent) {
-    List<String> each = rounds.stream().map("%.2f"::formatted).toList();
-    System.out.printf("%-7s %.2f %-50s %.1f%n", name, median(rounds), each, bytesPerEvent);
+  private static String spell(List<Double> values) {
+    return values.stream().map("%.2f"::formatted).collect(joining(" "));
   }
 }

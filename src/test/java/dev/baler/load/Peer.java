@@ -23,6 +23,9 @@ import java.util.stream.Stream;
  * }</pre>
  */
 final class Peer implements AutoCloseable {
+  /** The collector and the pages that Baler's launcher chooses. */
+  static final String[] LIKE_BALER = {"-XX:+UseParallelGC", "-XX:+UseTransparentHugePages"};
+
   private static final String ANSWER = "answer: ";
 
   /** What Spark's and Flink's own launchers open. */

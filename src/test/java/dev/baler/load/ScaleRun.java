@@ -82,14 +82,10 @@ public final class ScaleRun {
                         .collect(Collectors.joining()))
             .toList();
     long start = System.nanoTime();
-    double cpu =
-        CpuRun.cpuSeconds(
-            baler.process(),
-            () -> {
-              bodies.forEach(
-                  body -> assertThat(baler.post(stream, body).statusCode()).isEqualTo(200));
-              baler.flush(stream);
-            });
+    double cpuBefore = Runs.cpuSeconds(baler.process());
+    bodies.forEach(body -> assertThat(baler.post(stream, body).statusCode()).isEqualTo(200));
+    baler.flush(stream);
+    double cpu = Runs.cpuSeconds(baler.process()) - cpuBefore;
     double seconds = (System.nanoTime() - start) / 1e9;
     String files = "parquet_file_metadata('%s/%s/**/*.parquet')".formatted(baler.lake(), stream);
     assertThat(Duck.number("select count(*) from " + files)).isEqualTo(job.files());

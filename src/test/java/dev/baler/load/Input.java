@@ -1,0 +1,82 @@
+package dev.baler.load;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.baler.testing.Duck;
+import dev.baler.testing.KafkaBroker;
+import java.io.IOException;
+import java.math.BigInteger;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+
+/** One round's events of a workload, in a file of JSON Lines. */
+final class Input {
+  final Workload workload;
+  final Path file;
+  final int events;
+
+  private final List<BigInteger> digest;
+
+  Input(Workload workload, int size, Path folder) throws IOException {
+    this.workload = workload;
+    int batch = workload.eventsPerRequest;
+    events = Math.max(1, size / workload.weight / batch) * batch;
+    file = folder.resolve(workload + ".ndjson");
+    try (var out = Files.newBufferedWriter(file)) {
+      var lines = workload.events();
+      for (int i = 0; i < events; i++) {
+        out.write(lines.get());
+      }
+    }
+    digest = digest(workload.columns().readJson(file));
+  }
+
+  /** Fails unless the files hold these events so many times over, with every value as sent. */
+  void check(String glob, int times) {
+    assertThat(digest(Duck.files(glob)))
+        .as("the count and hash of the rows in %s", glob)
+        .isEqualTo(digest.stream().map(BigInteger.valueOf(times)::multiply).toList());
+  }
+
+  /**
+   * Writes the events to a topic in one transaction, and returns what commits it. So a reader gets
+   * them all at once, as it does a file, and is not charged for following the producer.
+   */
+  Runnable produce(String topic) throws IOException {
+    Producer<byte[], byte[]> producer =
+        KafkaBroker.shared()
+            .newProducer(
+                Map.of(
+                    "transactional.id",
+                    topic,
+                    "transaction.timeout.ms",
+                    600_000,
+                    "batch.size",
+                    256 << 10,
+                    "linger.ms",
+                    50));
+    producer.initTransactions();
+    producer.beginTransaction();
+    try (Stream<String> lines = Files.lines(file)) {
+      lines.forEach(line -> producer.send(new ProducerRecord<>(topic, line.getBytes(UTF_8))));
+    }
+    producer.flush();
+    return () -> {
+      producer.commitTransaction();
+      producer.close();
+    };
+  }
+
+  private List<BigInteger> digest(String table) {
+    String sql = "select count(*) as count, sum(%s) as hash from %s";
+    return Duck.rows(sql.formatted(workload.columns().hash(), table)).get(0).values().stream()
+        .map(number -> new BigInteger(number.toString()))
+        .toList();
+  }
+}

@@ -1,0 +1,75 @@
+package dev.baler.load;
+
+import dev.baler.testing.KafkaBroker;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+
+/**
+ * A peer with one streaming job for each workload, which watches a folder or a topic. The other
+ * side is {@code loadtest/peers/src/Sink.java}.
+ */
+final class PeerContestant implements Contestant {
+  private final String name;
+  private final Columns.Dialect dialect;
+  private final Path folder;
+  private final Peer peer;
+  private Input input;
+  private Path job;
+
+  PeerContestant(String name, String driver, Columns.Dialect dialect, Path folder) {
+    this.name = name;
+    this.dialect = dialect;
+    this.folder = folder;
+    peer = Peer.start(name, driver, folder, Peer.LIKE_BALER);
+  }
+
+  @Override
+  public ProcessHandle process() {
+    return peer.process();
+  }
+
+  @Override
+  public void begin(Input input) throws IOException {
+    this.input = input;
+    job = folder.resolve(input.workload.toString());
+    Files.createDirectories(job.resolve("in"));
+    String broker = "";
+    if (input.workload == Workload.KAFKA) {
+      KafkaBroker.shared().createTopic(name, 1);
+      broker = KafkaBroker.shared().address();
+    }
+    String columns = input.workload.columns().declared(dialect);
+    peer.ask(
+        String.join(
+            "\t", "start", job.toString(), broker, name, columns, input.workload.partitionField()));
+  }
+
+  @Override
+  public Runnable round(int number) throws IOException {
+    Runnable release = input.workload == Workload.KAFKA ? input.produce(name) : () -> link(number);
+    return () -> {
+      release.run();
+      peer.ask("commit\t" + (long) number * input.events);
+    };
+  }
+
+  private void link(int number) {
+    try {
+      Files.createLink(job.resolve("in/" + number + ".json"), input.file);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  @Override
+  public String end() {
+    return peer.ask("stop");
+  }
+
+  @Override
+  public void close() {
+    peer.close();
+  }
+}
