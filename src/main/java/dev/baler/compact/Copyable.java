@@ -25,7 +25,8 @@ final class Copyable {
 
   /** Null if the row group has to be encoded again. */
   @Nullable BlockMetaData blockOf(RowSource source) {
-    if (source.rowsLeft < source.group.getNum_rows()
+    if (!recipe.counters().isEmpty()
+        || source.rowsLeft < source.group.getNum_rows()
         || source.storedBytes() < Math.min(LEAST_BYTES, recipe.targetBytes() / 8)
         || !hasPlainChunks(source)) {
       return null;

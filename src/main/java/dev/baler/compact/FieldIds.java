@@ -1,13 +1,58 @@
 package dev.baler.compact;
 
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import org.apache.parquet.format.SchemaElement;
 import org.apache.parquet.schema.GroupType;
 import org.apache.parquet.schema.MessageType;
+import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
 import org.apache.parquet.schema.Type;
+import org.apache.parquet.schema.Types;
 
-/** Gives a file's columns the names that their ids have now, so that they can be united by name. */
-record FieldIds(Map<Integer, String> names) {
+/**
+ * A table's columns, for matching by field id. Merged files keep the ids.
+ *
+ * @param names each field's name now, without its parents'; a column whose id is not here is left
+ *     out
+ * @param needed a file that lacks one of these ids is unfit, as it is where a null would hide a
+ *     default
+ */
+public record FieldIds(Map<Integer, String> names, Set<Integer> needed, List<Counter> counters) {
+  /**
+   * A top-level column of longs. Where a row lacks it or has a null, it gets its file's first
+   * number, plus {@code step} for each row before it. Rows of a file with no first number stay as
+   * they are.
+   */
+  public record Counter(int id, String name, long step, Map<String, Long> firstByKey) {}
+
+  public FieldIds {
+    Map<Integer, String> all = new HashMap<>(names);
+    counters.forEach(counter -> all.put(counter.id(), counter.name()));
+    names = Map.copyOf(all);
+  }
+
+  /** Throws {@link Unfit} unless a file with this schema has the needed ids. */
+  void requireNeeded(List<SchemaElement> schema) {
+    for (int id : needed) {
+      if (schema.stream().noneMatch(field -> field.isSetField_id() && field.getField_id() == id)) {
+        throw new Unfit(
+            Unfit.Reason.UNSUPPORTED, "it lacks column " + names.get(id) + ", which has a default");
+      }
+    }
+  }
+
+  MessageType withCounters(MessageType merged) {
+    List<Type> fields = new ArrayList<>(merged.getFields());
+    for (Counter counter : counters) {
+      fields.removeIf(field -> field.getName().equals(counter.name()));
+      fields.add(Types.optional(PrimitiveTypeName.INT64).id(counter.id()).named(counter.name()));
+    }
+    return new MessageType(merged.getName(), fields);
+  }
+
   /** Has the same leaves in the same order. Throws {@link Unfit} if a field has no id. */
   MessageType renamed(MessageType stored) {
     return new MessageType(stored.getName(), renamedFields(Lists.standard(stored)));

@@ -22,15 +22,13 @@ public final class GroupMerge {
    * What the merged files are to look like.
    *
    * @param codec Snappy, Zstandard or gzip; null for the inputs' commonest
-   * @param namesById null to match columns by name. Otherwise they are matched by field id, keep
-   *     their ids and get these names, without their parents'. A column whose id is not here is
-   *     left out.
+   * @param ids null to match columns by name
    * @param metadata added to each footer
    */
   public record Shape(
       long targetBytes,
       @Nullable CompressionCodec codec,
-      @Nullable Map<Integer, String> namesById,
+      @Nullable FieldIds ids,
       Map<String, String> metadata) {}
 
   /** Some inputs cannot be merged. The others may be tried again without them. */
@@ -71,9 +69,9 @@ public final class GroupMerge {
     boolean local = source instanceof BulkStore store && Workers.isLocal(store.location());
     try (Bench bench = Bench.open(tempDir, limits, local, Progress.NONE)) {
       Leftovers unfit = new Leftovers(new HashSet<>());
-      Map<Integer, String> names = shape.namesById();
+
       List<Input> inputs =
-          new Survey(bench, Purpose.MERGE, names == null ? null : new FieldIds(names))
+          new Survey(bench, Purpose.MERGE, shape.ids())
               .of(new Tree(source, local, Fate.COPIED), files, unfit);
       if (inputs.size() < files.size()) {
         Map<String, String> reasons = new TreeMap<>();

@@ -82,7 +82,7 @@ final class MergedFile implements AutoCloseable {
             0,
             null,
             ParquetProperties.builder()
-                .withStatisticsTruncateLength(ColumnBuffer.BOUND_BYTES)
+                .withStatisticsTruncateLength(ChunkPages.BOUND_BYTES)
                 .build());
     out.start();
     return out;
@@ -102,12 +102,12 @@ final class MergedFile implements AutoCloseable {
     if (buffers.isEmpty()) {
       // For the open pages of all columns together, and again for their dictionaries.
       long openBytes = groupBytes / 6;
-      ColumnBuffer.Limits limits =
-          new ColumnBuffer.Limits(
+      ColumnBuffer.Room room =
+          new ColumnBuffer.Room(
               shareOf(Math.min(openBytes, recipe.targetBytes() / 16)), shareOf(openBytes));
       buffers =
           columns.stream()
-              .map(column -> new ColumnBuffer(recipe.schema(), column, recipe.codec(), limits))
+              .map(column -> new ColumnBuffer(recipe.schema(), column, recipe.codec(), room))
               .toList();
     }
     cpu.forEachIndex(columns.size(), column -> slices.forEach(slice -> feed(slice, column)));
@@ -176,8 +176,8 @@ final class MergedFile implements AutoCloseable {
     cpu.forEach(buffers, ColumnBuffer::seal);
     out.startBlock(bufferedRows);
     for (ColumnBuffer buffer : buffers) {
-      buffer.writeTo(out);
-      footerBytes += buffer.indexBytes();
+      buffer.pages.writeTo(out);
+      footerBytes += buffer.pages.indexBytes();
     }
     out.endBlock();
     footerBytes += groupFooterBytes;

@@ -130,7 +130,13 @@ final class Planner {
       metadata.put(Marks.PATH_COLUMN, pathColumn);
     }
     return new Recipe(
-        schema, family.annotations(), Map.copyOf(metadata), kind.codec(), pathColumn, targetBytes);
+        schema,
+        family.annotations(),
+        Map.copyOf(metadata),
+        kind.codec(),
+        pathColumn,
+        List.of(),
+        targetBytes);
   }
 
   /** A file that has the column from an earlier merge keeps its values. */

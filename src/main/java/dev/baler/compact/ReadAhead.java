@@ -4,14 +4,19 @@ import com.google.common.base.Throwables;
 import com.google.common.cache.CacheBuilder;
 import com.google.common.cache.CacheLoader;
 import com.google.common.cache.LoadingCache;
+import com.google.common.collect.Iterables;
+import dev.baler.compact.FieldIds.Counter;
 import dev.baler.compact.RowSource.Mapping;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.function.BiConsumer;
+import org.apache.parquet.format.RowGroup;
 import org.jspecify.annotations.Nullable;
 
 /** Opens inputs in order, several at a time. Small ones are also decompressed. */
@@ -49,10 +54,17 @@ final class ReadAhead {
             .build(CacheLoader.from(variant -> mapping(variant, recipe)));
   }
 
-  private static Mapping mapping(Variant source, Recipe recipe) {
+  private Mapping mapping(Variant source, Recipe recipe) {
+    Map<Integer, Counter> counters = new HashMap<>();
+    List<String[]> paths = recipe.schema().getPaths();
+    for (Counter counter : recipe.counters()) {
+      counters.put(Iterables.indexOf(paths, path -> path[0].equals(counter.name())), counter);
+    }
     return new Mapping(
         source.stored().getColumns(),
-        Origin.all(source.renamed(), recipe.schema(), recipe.pathColumn()));
+        Origin.all(source.renamed(), recipe.schema(), recipe.pathColumn()),
+        counters,
+        (int) (bench.limits().groupBytes() / 4));
   }
 
   /** The stored size of the inputs that have not been taken. */
@@ -134,9 +146,13 @@ final class ReadAhead {
     Footer footer = Footer.of(content);
     Mapping mapping = mappings.getUnchecked(input.variant());
     Deque<RowSource> sources = new ArrayDeque<>(1);
-    footer.stored().getRow_groups().stream()
-        .filter(group -> group.getNum_rows() > 0)
-        .forEach(group -> sources.add(new RowSource(input, content, footer, group, mapping)));
+    long firstRow = 0;
+    for (RowGroup group : footer.stored().getRow_groups()) {
+      if (group.getNum_rows() > 0) {
+        sources.add(new RowSource(input, content, footer, group, firstRow, mapping));
+      }
+      firstRow += group.getNum_rows();
+    }
     if (isHeld(input)) {
       sources.forEach(RowSource::load);
     }

@@ -1,6 +1,8 @@
 package dev.baler.compact;
 
+import dev.baler.compact.FieldIds.Counter;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import org.apache.parquet.format.CompressionCodec;
@@ -19,17 +21,20 @@ record Recipe(
     Map<String, String> metadata,
     CompressionCodec codec,
     @Nullable String pathColumn,
+    List<Counter> counters,
     long targetBytes) {
 
   Recipe with(GroupMerge.Shape shape) {
     Map<String, String> all = new HashMap<>(metadata);
     all.putAll(shape.metadata());
+    FieldIds ids = shape.ids();
     return new Recipe(
-        schema,
+        ids == null ? schema : ids.withCounters(schema),
         annotations,
         Map.copyOf(all),
         Objects.requireNonNullElse(shape.codec(), codec),
         pathColumn,
+        ids == null ? List.of() : ids.counters(),
         targetBytes);
   }
 }

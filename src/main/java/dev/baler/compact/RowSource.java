@@ -1,32 +1,28 @@
 package dev.baler.compact;
 
 import com.google.common.collect.ImmutableList;
+import dev.baler.compact.FieldIds.Counter;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Map;
 import org.apache.parquet.column.ColumnDescriptor;
-import org.apache.parquet.column.ColumnReader;
-import org.apache.parquet.column.impl.ColumnReaderImpl;
 import org.apache.parquet.column.page.Page;
 import org.apache.parquet.format.ColumnChunk;
 import org.apache.parquet.format.ColumnMetaData;
 import org.apache.parquet.format.RowGroup;
-import org.apache.parquet.io.api.PrimitiveConverter;
 import org.jspecify.annotations.Nullable;
 
 /** One row group of an input, and how far it has been read. */
 final class RowSource {
-  /** For all the columns together, where the file is too large to be held. */
-  private static final int BUFFER_BYTES = 32 << 20;
-
-  private static final PrimitiveConverter UNUSED = new PrimitiveConverter() {};
 
   final Input input;
   final Content content;
   final Footer footer;
   final RowGroup group;
   final long rawBytes;
+  private final long firstRow;
   private final Mapping mapping;
   private final @Nullable ColumnFeed[] feeds;
   private @Nullable List<List<Page>> loaded;
@@ -34,10 +30,21 @@ final class RowSource {
   /** The rows that have not been given to a merged file. */
   long rowsLeft;
 
-  /** An input's columns, and the origin among them of each column of the merged file. */
-  record Mapping(List<ColumnDescriptor> columns, List<Origin> origins) {}
+  /**
+   * An input's columns, and the origin among them of each column of the merged file.
+   *
+   * @param counters by the merged file's column
+   * @param bufferBytes for all the columns together, where the file is too large to be held
+   */
+  record Mapping(
+      List<ColumnDescriptor> columns,
+      List<Origin> origins,
+      Map<Integer, Counter> counters,
+      int bufferBytes) {}
 
-  RowSource(Input input, Content content, Footer footer, RowGroup group, Mapping mapping) {
+  RowSource(
+      Input input, Content content, Footer footer, RowGroup group, long firstRow, Mapping mapping) {
+    this.firstRow = firstRow;
     this.input = input;
     this.content = content;
     this.footer = footer;
@@ -63,7 +70,7 @@ final class RowSource {
   void load() {
     List<List<Page>> pages = new ArrayList<>();
     for (int leaf = 0; leaf < group.getColumnsSize(); leaf++) {
-      pages.add(ImmutableList.copyOf(new Pages(content, chunk(leaf), BUFFER_BYTES)));
+      pages.add(ImmutableList.copyOf(new Pages(content, chunk(leaf), mapping.bufferBytes())));
     }
     loaded = pages;
   }
@@ -83,31 +90,37 @@ final class RowSource {
   void feed(int column, long rows, ColumnBuffer out) {
     ColumnFeed feed = feeds[column];
     if (feed == null) {
-      feed = open(mapping.origins().get(column));
+      feed = open(column, out.plain);
     }
     feed.write(rows, out);
     feeds[column] = feed.isFinished() ? null : feed;
   }
 
-  private ColumnFeed open(Origin origin) {
+  private ColumnFeed open(int column, Plain plain) {
     long rows = group.getNum_rows();
+    Origin origin = mapping.origins().get(column);
+    Counter counter = mapping.counters().get(column);
+    Long first = counter == null ? null : counter.firstByKey().get(input.key());
+    if (counter != null && first != null) {
+      return new ColumnFeed.Numbers(
+          origin.kind() == Origin.Kind.VALUES ? reader(origin.leaf(), plain) : null,
+          origin.definitions().length() - 1,
+          first + firstRow * counter.step(),
+          counter.step(),
+          rows);
+    }
     return switch (origin.kind()) {
-      case PATH -> new ColumnFeed.Constant(input.key(), 1, rows);
-      case NULLS -> new ColumnFeed.Constant(null, origin.definitions().get(0), rows);
-      case VALUES, NULLS_BESIDE ->
-          new ColumnFeed.Copy(
-              origin, reader(origin.leaf()), chunk(origin.leaf()).getNum_values(), rows);
+      case PATH -> new ColumnFeed.Text(input.key(), rows);
+      case NULLS -> new ColumnFeed.Nulls(origin.definitions().get(0), rows);
+      case VALUES -> new ColumnFeed.Copy(origin, reader(origin.leaf(), plain), rows);
+      case NULLS_BESIDE -> new ColumnFeed.Copy(origin, reader(origin.leaf(), null), rows);
     };
   }
 
-  private ColumnReader reader(int leaf) {
-    int blockBytes = Math.max(BUFFER_BYTES / Math.max(feeds.length, 8), 4 << 10);
+  private ChunkReader reader(int leaf, @Nullable Plain plain) {
+    int blockBytes = Math.max(mapping.bufferBytes() / Math.max(feeds.length, 8), 4 << 10);
     Iterator<Page> pages =
         loaded != null ? loaded.get(leaf).iterator() : new Pages(content, chunk(leaf), blockBytes);
-    return new ColumnReaderImpl(
-        mapping.columns().get(leaf),
-        Pages.reader(pages, chunk(leaf).getNum_values()),
-        UNUSED,
-        null);
+    return new ChunkReader(mapping.columns().get(leaf), pages, plain);
   }
 }

@@ -40,7 +40,10 @@ final class Variant {
     }
     check(stored());
     Annotations.requireKept(elements, stored());
-    check(renamed());
+    if (ids != null) {
+      ids.requireNeeded(elements);
+      check(renamed());
+    }
   }
 
   /** The columns that a merged file needs for these files. */

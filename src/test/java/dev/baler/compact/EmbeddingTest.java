@@ -17,6 +17,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
@@ -27,12 +28,8 @@ import org.junit.jupiter.api.io.TempDir;
 /** What other parts of Baler ask of compaction. */
 class EmbeddingTest {
   private static final Duration HOUR = Duration.ofHours(1);
-  private static final Shape BY_ID =
-      new Shape(
-          1 << 20,
-          CompressionCodec.ZSTD,
-          Map.of(1, "b", 3, "a", 4, "s", 5, "y", 6, "l", 7, "element"),
-          Map.of("k", "v"));
+  private static final Map<Integer, String> NAMES =
+      Map.of(1, "b", 3, "a", 4, "s", 5, "y", 6, "l", 7, "element");
 
   @TempDir Path tree;
   @TempDir Path work;
@@ -48,7 +45,7 @@ class EmbeddingTest {
         "select 'new' a, 2::bigint b, {'y': 6} s",
         "field_ids {a: 3, b: 1, s: {__duckdb_field_id: 4, y: 5}}");
 
-    List<Merged> merged = merge();
+    List<Merged> merged = merge(new FieldIds(NAMES, Set.of(), List.of()));
 
     assertThat(Trees.rows(work))
         .containsExactly(
@@ -67,16 +64,44 @@ class EmbeddingTest {
   }
 
   @Test
-  void aFileWithoutIdsIsNamed() {
+  void filesThatLackAnIdAreNamed() {
     Trees.write(tree.resolve("1.parquet"), "select 1 b", "field_ids {b: 1}");
-    Trees.write(tree.resolve("2.parquet"), "select 2 b");
+    Trees.write(tree.resolve("2.parquet"), "select 2 b", "field_ids {b: 2}");
+    Trees.write(tree.resolve("3.parquet"), "select 2 b, 3 c", "field_ids {b: 1}");
 
-    assertThatThrownBy(this::merge)
+    assertThatThrownBy(() -> merge(new FieldIds(NAMES, Set.of(1), List.of())))
         .isInstanceOfSatisfying(
             UnfitFiles.class,
             e ->
                 assertThat(e.reasons())
-                    .isEqualTo(Map.of("2.parquet", "not supported: column b has no field id")));
+                    .isEqualTo(
+                        Map.of(
+                            "2.parquet",
+                            "not supported: it lacks column b, which has a default",
+                            "3.parquet",
+                            "not supported: column c has no field id")));
+  }
+
+  @Test
+  void aCounterNumbersTheRowsThatHaveNoNumber() throws UnfitFiles {
+    Trees.write(
+        tree.resolve("1.parquet"),
+        "select range b from range(5000)",
+        "field_ids {b: 1}",
+        "row_group_size 2048");
+    Trees.write(
+        tree.resolve("2.parquet"),
+        "select 5000 + range b, if(range = 1, 7, null)::bigint n from range(3)",
+        "field_ids {b: 1, n: 99}");
+    Map<String, Long> first = Map.of("1.parquet", 100L, "2.parquet", 5100L);
+
+    merge(new FieldIds(NAMES, Set.of(), List.of(new FieldIds.Counter(99, "n", 1, first))));
+
+    assertThat(
+            Duck.column(
+                "select b || ' ' || n from '%s/*.parquet' where n is distinct from b + 100"
+                    .formatted(work)))
+        .containsExactly("5001 7");
   }
 
   @Test
@@ -127,7 +152,7 @@ class EmbeddingTest {
     return Trees.compaction(Options.routine(Location.of(tree), routine, work, limits)).run();
   }
 
-  private List<Merged> merge() throws UnfitFiles {
+  private List<Merged> merge(FieldIds ids) throws UnfitFiles {
     BulkStore source = Trees.disk().open(Location.of(tree));
     BulkStore target = Trees.disk().open(Location.of(work));
     List<Merged> merged = new ArrayList<>();
@@ -135,7 +160,7 @@ class EmbeddingTest {
         .merge(
             source,
             source.list(""),
-            BY_ID,
+            new Shape(1 << 20, CompressionCodec.ZSTD, ids, Map.of("k", "v")),
             file -> {
               target.publish(target.stage(file.name(), file.path()));
               merged.add(file);

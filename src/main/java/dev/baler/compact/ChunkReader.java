@@ -1,0 +1,241 @@
+package dev.baler.compact;
+
+import static org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName.BOOLEAN;
+
+import dev.baler.format.RunEncoder;
+import dev.baler.schema.Bytes;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.Iterator;
+import org.apache.parquet.bytes.ByteBufferInputStream;
+import org.apache.parquet.bytes.BytesInput;
+import org.apache.parquet.column.ColumnDescriptor;
+import org.apache.parquet.column.Encoding;
+import org.apache.parquet.column.ValuesType;
+import org.apache.parquet.column.page.DataPageV1;
+import org.apache.parquet.column.page.DataPageV2;
+import org.apache.parquet.column.page.DictionaryPage;
+import org.apache.parquet.column.page.Page;
+import org.apache.parquet.column.values.RequiresPreviousReader;
+import org.apache.parquet.column.values.ValuesReader;
+import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Steps through the entries of one column chunk, which are its values and nulls. Plain and
+ * dictionary pages are read in place; parquet-java decodes the rest, and values to be widened.
+ */
+@SuppressWarnings("ByteBufferBackingArray") // every page is decompressed into an array
+final class ChunkReader {
+  private static final RunDecoder NO_RUNS = new RunDecoder(new byte[0], 0, 0, 1);
+
+  private final ColumnDescriptor column;
+  private final PrimitiveTypeName type;
+  private final Iterator<Page> pages;
+  private final @Nullable Plain wanted;
+  private final Bytes converted = new Bytes();
+
+  private RunDecoder repetitions = NO_RUNS;
+  private RunDecoder definitions = NO_RUNS;
+  private int entriesLeft;
+  private @Nullable Entries dictionary;
+
+  // A page's values are in one of these three forms.
+  private @Nullable RunDecoder indexes;
+  private @Nullable ValuesReader decoder;
+  private byte[] values = {};
+  private int at;
+  private int end;
+
+  /** Of the entry that {@link #next} came to. */
+  int repetition;
+
+  int definition;
+
+  /** {@code wanted} is null if only levels will be read. */
+  ChunkReader(ColumnDescriptor column, Iterator<Page> pages, @Nullable Plain wanted) {
+    this.column = column;
+    this.type = column.getPrimitiveType().getPrimitiveTypeName();
+    this.pages = pages;
+    this.wanted = wanted;
+  }
+
+  /** Moves to the next entry, once any value of this one is copied. False at the end. */
+  boolean next() {
+    if (entriesLeft == 0 && !nextPage()) {
+      return false;
+    }
+    entriesLeft--;
+    repetition = repetitions.next();
+    definition = definitions.next();
+    return true;
+  }
+
+  void copyValue(ColumnBuffer out) {
+    if (indexes != null && dictionary != null) {
+      dictionary.write(indexes.next(), out);
+    } else if (decoder == null) {
+      int size = out.plain.sizeAt(values, at, end);
+      out.addValue(values, at, size);
+      at += size;
+    } else {
+      converted.clear();
+      out.plain.append(decoder, type, converted);
+      out.addValue(converted.array(), 0, converted.size());
+    }
+  }
+
+  private boolean nextPage() {
+    try {
+      while (entriesLeft == 0 && pages.hasNext()) {
+        Page page = pages.next();
+        if (page instanceof DataPageV1 data) {
+          begin(data);
+        } else if (page instanceof DataPageV2 data) {
+          begin(data);
+        } else if (wanted != null) {
+          dictionary = entries((DictionaryPage) page, wanted);
+        }
+      }
+      return entriesLeft > 0;
+    } catch (IOException e) {
+      throw Unfit.from(e);
+    }
+  }
+
+  private Entries entries(DictionaryPage page, Plain plain) throws IOException {
+    if (dictionary != null
+        || (page.getEncoding() != Encoding.PLAIN && !page.getEncoding().usesDictionary())) {
+      throw Unfit.damaged("a column has a second dictionary, or one that is not plain");
+    }
+    ByteBuffer body = bufferOf(page.getBytes());
+    int count = page.getDictionarySize();
+    if (isStoredAs(plain)) {
+      return new Entries(plain, body.array(), startOf(body), endOf(body), count);
+    }
+    ValuesReader reader = reader(Encoding.PLAIN, ValuesType.VALUES, count, body);
+    Bytes widened = new Bytes();
+    for (int entry = 0; entry < count; entry++) {
+      plain.append(reader, type, widened);
+    }
+    return new Entries(plain, widened.array(), 0, widened.size(), count);
+  }
+
+  private void begin(DataPageV1 page) throws IOException {
+    entriesLeft = page.getValueCount();
+    ByteBuffer body = bufferOf(page.getBytes());
+    repetitions =
+        levels(
+            body,
+            page.getRlEncoding(),
+            ValuesType.REPETITION_LEVEL,
+            column.getMaxRepetitionLevel());
+    definitions =
+        levels(
+            body,
+            page.getDlEncoding(),
+            ValuesType.DEFINITION_LEVEL,
+            column.getMaxDefinitionLevel());
+    beginValues(page.getValueEncoding(), body);
+  }
+
+  private void begin(DataPageV2 page) throws IOException {
+    entriesLeft = page.getValueCount();
+    repetitions =
+        runs(
+            bufferOf(page.getRepetitionLevels()),
+            RunEncoder.bitWidth(column.getMaxRepetitionLevel()));
+    definitions =
+        runs(
+            bufferOf(page.getDefinitionLevels()),
+            RunEncoder.bitWidth(column.getMaxDefinitionLevel()));
+    beginValues(page.getDataEncoding(), bufferOf(page.getData()));
+  }
+
+  /** Takes one kind of levels from the front of a version 1 page. */
+  @SuppressWarnings("deprecation") // old files have levels that are only bit-packed
+  private RunDecoder levels(ByteBuffer body, Encoding encoding, ValuesType kind, int most)
+      throws IOException {
+    int width = RunEncoder.bitWidth(most);
+    if (most == 0) {
+      return runs(body, 0);
+    }
+    if (encoding == Encoding.RLE) {
+      return runs(take(body, body.getInt()), width);
+    }
+    if (encoding != Encoding.BIT_PACKED) {
+      throw Unfit.damaged("a page's levels are encoded as " + encoding);
+    }
+    int length = Math.toIntExact(((long) entriesLeft * width + Byte.SIZE - 1) / Byte.SIZE);
+    ValuesReader packed = reader(encoding, kind, entriesLeft, take(body, length));
+    Bytes bytes = new Bytes();
+    RunEncoder runs = new RunEncoder(bytes);
+    runs.begin(width);
+    for (int entry = 0; entry < entriesLeft; entry++) {
+      runs.add(packed.readInteger(), 1);
+    }
+    runs.end();
+    return new RunDecoder(bytes.array(), 0, bytes.size(), width);
+  }
+
+  private void beginValues(Encoding encoding, ByteBuffer body) throws IOException {
+    ValuesReader previous = decoder;
+    indexes = null;
+    decoder = null;
+    values = body.array();
+    at = startOf(body);
+    end = endOf(body);
+    if (wanted == null || !body.hasRemaining()) {
+      return;
+    }
+    if (encoding.usesDictionary()) {
+      if (dictionary == null) {
+        throw Unfit.damaged("a column lacks its dictionary");
+      }
+      int width = body.get();
+      indexes = runs(body, width);
+    } else if (encoding != Encoding.PLAIN || !isStoredAs(wanted)) {
+      decoder = reader(encoding, ValuesType.VALUES, entriesLeft, body);
+      // Old versions of parquet-java let a page's first value depend on the page before.
+      if (decoder instanceof RequiresPreviousReader next
+          && previous instanceof RequiresPreviousReader) {
+        next.setPreviousReader(previous);
+      }
+    }
+  }
+
+  private boolean isStoredAs(Plain plain) {
+    return plain.type() == type && type != BOOLEAN;
+  }
+
+  private ValuesReader reader(Encoding encoding, ValuesType kind, int count, ByteBuffer body)
+      throws IOException {
+    ValuesReader reader = encoding.getValuesReader(column, kind);
+    reader.initFromPage(count, ByteBufferInputStream.wrap(body.slice()));
+    return reader;
+  }
+
+  private static RunDecoder runs(ByteBuffer bytes, int width) {
+    return new RunDecoder(bytes.array(), startOf(bytes), endOf(bytes), width);
+  }
+
+  private static ByteBuffer take(ByteBuffer body, int length) {
+    ByteBuffer front = body.slice(body.position(), length);
+    body.position(body.position() + length);
+    return front;
+  }
+
+  @SuppressWarnings("deprecation") // what replaces it is for buffers outside the heap
+  private static ByteBuffer bufferOf(BytesInput bytes) throws IOException {
+    return bytes.toByteBuffer().order(ByteOrder.LITTLE_ENDIAN);
+  }
+
+  private static int startOf(ByteBuffer bytes) {
+    return bytes.arrayOffset() + bytes.position();
+  }
+
+  private static int endOf(ByteBuffer bytes) {
+    return bytes.arrayOffset() + bytes.limit();
+  }
+}

@@ -1,0 +1,79 @@
+package dev.baler.compact;
+
+import static org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName.BINARY;
+
+import dev.baler.schema.Bytes;
+import org.apache.parquet.column.values.ValuesReader;
+import org.apache.parquet.schema.PrimitiveType;
+import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
+
+/**
+ * The form in which values pass from an input to a merged file: Parquet's plain encoding, but with
+ * a whole byte for a boolean.
+ *
+ * @param widthBytes 0 where each value comes after its length
+ */
+record Plain(PrimitiveTypeName type, int widthBytes) {
+  private static final int INT96_BYTES = 12;
+
+  static Plain of(PrimitiveType type) {
+    return new Plain(
+        type.getPrimitiveTypeName(),
+        switch (type.getPrimitiveTypeName()) {
+          case BOOLEAN -> 1;
+          case INT32, FLOAT -> Integer.BYTES;
+          case INT64, DOUBLE -> Long.BYTES;
+          case INT96 -> INT96_BYTES;
+          case FIXED_LEN_BYTE_ARRAY -> type.getTypeLength();
+          case BINARY -> 0;
+        });
+  }
+
+  int prefixBytes() {
+    return type == BINARY ? Integer.BYTES : 0;
+  }
+
+  /** The size of the value at this offset, which has to end by {@code end}. */
+  int sizeAt(byte[] bytes, int at, int end) {
+    long size =
+        type == BINARY
+            ? Integer.BYTES + Integer.toUnsignedLong(Bytes.intAt(bytes, at))
+            : widthBytes;
+    if (size > end - at) {
+      throw Unfit.damaged("a page ends before its values do");
+    }
+    return (int) size;
+  }
+
+  /** Appends the reader's next value, which is of this type or of one that widens to it. */
+  void append(ValuesReader in, PrimitiveTypeName stored, Bytes out) {
+    switch (stored) {
+      case BOOLEAN -> out.add(in.readBoolean() ? 1 : 0);
+      case INT64 -> out.addLong(in.readLong());
+      case DOUBLE -> out.addLong(Double.doubleToRawLongBits(in.readDouble()));
+      case INT32 -> {
+        if (type == stored) {
+          out.addInt(in.readInteger());
+        } else {
+          out.addLong(in.readInteger());
+        }
+      }
+      case FLOAT -> {
+        if (type == stored) {
+          out.addInt(Float.floatToRawIntBits(in.readFloat()));
+        } else {
+          out.addLong(Double.doubleToRawLongBits(in.readFloat()));
+        }
+      }
+      case BINARY, FIXED_LEN_BYTE_ARRAY, INT96 -> {
+        byte[] value = in.readBytes().getBytesUnsafe();
+        if (type == BINARY) {
+          out.addInt(value.length);
+        } else if (value.length != widthBytes) {
+          throw Unfit.damaged("a value is not of its column's width");
+        }
+        out.add(value);
+      }
+    }
+  }
+}

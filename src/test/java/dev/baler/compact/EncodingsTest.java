@@ -1,0 +1,148 @@
+package dev.baler.compact;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.baler.format.Codecs;
+import dev.baler.testing.Duck;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+import org.apache.parquet.ParquetReadOptions;
+import org.apache.parquet.column.ParquetProperties.WriterVersion;
+import org.apache.parquet.column.page.PageReadStore;
+import org.apache.parquet.column.statistics.Statistics;
+import org.apache.parquet.conf.PlainParquetConfiguration;
+import org.apache.parquet.example.data.Group;
+import org.apache.parquet.example.data.simple.convert.GroupRecordConverter;
+import org.apache.parquet.hadoop.ParquetFileReader;
+import org.apache.parquet.hadoop.metadata.ColumnChunkMetaData;
+import org.apache.parquet.io.ColumnIOFactory;
+import org.apache.parquet.io.LocalInputFile;
+import org.apache.parquet.io.api.Binary;
+import org.apache.parquet.schema.MessageType;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Random values of every type in every encoding, with parquet-java as the judge. */
+class EncodingsTest {
+  private static final String FIELDS =
+      """
+      required boolean b; optional int32 i; optional int32 u (INTEGER(32,false)); required int64 l;
+      optional float f; optional double d; optional binary s (STRING); optional int96 t;
+      optional fixed_len_byte_array(5) dec (DECIMAL(10,2)); optional fixed_len_byte_array(3) x;
+      repeated group g { optional boolean gb; repeated binary gs; }
+      """;
+
+  @TempDir Path tree;
+  @TempDir Path output;
+
+  @ParameterizedTest
+  @ValueSource(ints = {1, 7, 300, 1_000_000})
+  void valuesAndStatisticsSurvive(int distinct) throws IOException {
+    Random random = new Random(distinct);
+    for (int file = 0; file < 8; file++) {
+      int form = file;
+      JavaFiles.write(
+          tree.resolve(file + ".parquet"),
+          FIELDS,
+          1 + random.nextInt(6000),
+          (row, number) -> fill(row, random, distinct, form == 2 ? 1 : number / 500 % 3 * 0.45),
+          writer ->
+              writer
+                  .withWriterVersion(
+                      form % 2 == 0 ? WriterVersion.PARQUET_1_0 : WriterVersion.PARQUET_2_0)
+                  .withDictionaryEncoding(form < 4)
+                  .withByteStreamSplitEncoding(form >= 6)
+                  .withDictionaryPageSize(2000)
+                  .withPageRowCountLimit(700));
+    }
+
+    Trees.into(tree, output);
+
+    Read before = new Read(tree);
+    Read after = new Read(output);
+    assertThat(Trees.parquet(output)).hasSize(1);
+    assertThat(after.rows).isEqualTo(before.rows);
+    assertThat(after.statistics.toString()).isEqualTo(before.statistics.toString());
+    assertThat(Duck.value("select count(s) || ' ' || sum(l) from " + Duck.table(output)))
+        .isEqualTo(Duck.value("select count(s) || ' ' || sum(l) from " + Duck.table(tree)));
+  }
+
+  private static void fill(Group row, Random random, int distinct, double nullShare) {
+    Random values = new Random(random.nextInt(distinct) * 0x9E3779B97F4A7C15L);
+    row.append("b", values.nextBoolean()).append("l", values.nextLong());
+    if (random.nextDouble() >= nullShare) {
+      row.append("i", values.nextInt())
+          .append("u", values.nextInt())
+          .append("f", (float) values.nextGaussian())
+          .append("d", values.nextGaussian())
+          .append(
+              "s",
+              "é".repeat(values.nextInt(3))
+                  + Long.toString(values.nextLong(), 36).substring(values.nextInt(8)))
+          .append("t", bytes(values, 12))
+          .append("dec", bytes(values, 5))
+          .append("x", bytes(values, 3));
+      for (int i = random.nextInt(3); i > 0; i--) {
+        Group inner = row.addGroup("g");
+        for (int j = random.nextInt(3); j > 0; j--) {
+          inner.append("gs", bytes(values, values.nextInt(20)));
+        }
+        if (random.nextBoolean()) {
+          inner.append("gb", values.nextBoolean());
+        }
+      }
+    }
+  }
+
+  private static Binary bytes(Random random, int length) {
+    byte[] bytes = new byte[length];
+    for (int i = 0; i < length; i++) {
+      bytes[i] = (byte) (i == 0 && random.nextBoolean() ? 0xE9 : random.nextInt(128));
+    }
+    return Binary.fromConstantByteArray(bytes);
+  }
+
+  /** All the rows of a folder in order, and each column's statistics over them. */
+  private static final class Read {
+    final List<String> rows = new ArrayList<>();
+    final List<Statistics<?>> statistics = new ArrayList<>();
+
+    Read(Path folder) throws IOException {
+      for (String key : Trees.parquet(folder)) {
+        ParquetReadOptions options =
+            ParquetReadOptions.builder(new PlainParquetConfiguration())
+                .withCodecFactory(Codecs.forReading())
+                .usePageChecksumVerification(true)
+                .build();
+        try (var file = ParquetFileReader.open(new LocalInputFile(folder.resolve(key)), options)) {
+          file.getRowGroups().forEach(group -> add(group.getColumns()));
+          MessageType schema = file.getFileMetaData().getSchema();
+          for (PageReadStore pages = file.readNextRowGroup();
+              pages != null;
+              pages = file.readNextRowGroup()) {
+            var reader =
+                new ColumnIOFactory()
+                    .getColumnIO(schema)
+                    .getRecordReader(pages, new GroupRecordConverter(schema));
+            for (long row = 0; row < pages.getRowCount(); row++) {
+              rows.add(reader.read().toString());
+            }
+          }
+        }
+      }
+    }
+
+    private void add(List<ColumnChunkMetaData> chunks) {
+      for (int i = 0; i < chunks.size(); i++) {
+        if (i == statistics.size()) {
+          statistics.add(Statistics.createStats(chunks.get(i).getPrimitiveType()));
+        }
+        statistics.get(i).mergeStatistics(chunks.get(i).getStatistics());
+      }
+    }
+  }
+}
