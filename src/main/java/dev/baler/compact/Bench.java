@@ -11,7 +11,12 @@ record Bench(Limits limits, Workers workers, Scratch scratch, Spool spool, Progr
   static Bench open(Path tempDir, Limits limits, boolean local, Progress progress) {
     Scratch scratch = Scratch.in(tempDir);
     try {
-      return new Bench(limits, new Workers(limits, local), scratch, new Spool(scratch), progress);
+      return new Bench(
+          limits,
+          new Workers(limits, local),
+          scratch,
+          new Spool(scratch, limits.spoolBytes()),
+          progress);
     } catch (RuntimeException e) {
       scratch.close();
       throw e;

@@ -115,6 +115,9 @@ final class FolderRun {
       receipts.add(job.id());
     }
     totals.add(batch, outputs);
+    bench
+        .progress()
+        .committed(batch.size(), batch.stream().mapToLong(Input::sizeBytes).sum(), outputs.size());
     return true;
   }
 

@@ -8,16 +8,20 @@ import java.util.function.BooleanSupplier;
  * @param threads for decoding and encoding
  * @param requests to a bucket at one time
  * @param heapBytes about the most for rows and pages; the list of files comes on top
+ * @param spoolBytes the most disk for tiny files from a bucket, which spares a second request for
+ *     each
  * @param stopped once it is true, the work ends at its next step with a {@link
  *     java.util.concurrent.CancellationException}, and what was committed stays
  */
-public record Limits(int threads, int requests, long heapBytes, BooleanSupplier stopped) {
+public record Limits(
+    int threads, int requests, long heapBytes, long spoolBytes, BooleanSupplier stopped) {
   private static final long MOST_GROUP_BYTES = 128 << 20;
 
   /** For a process that does nothing else. */
   public static Limits wholeMachine() {
     Runtime runtime = Runtime.getRuntime();
-    return new Limits(runtime.availableProcessors(), 64, runtime.maxMemory() / 2, () -> false);
+    return new Limits(
+        runtime.availableProcessors(), 64, runtime.maxMemory() / 2, Long.MAX_VALUE, () -> false);
   }
 
   /** Readers share out their work by row group, and a row group is held in memory. */

@@ -24,4 +24,7 @@ public interface Progress {
 
   /** The amount is negative when work has to be done again. */
   void advance(long amount);
+
+  /** Merged files have taken the place of their inputs. */
+  default void committed(long inputCount, long inputBytes, long outputCount) {}
 }

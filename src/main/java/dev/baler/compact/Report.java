@@ -26,6 +26,7 @@ public final class Report {
 
   private final List<String> lines = new ArrayList<>();
   private long withheldCount;
+  private long leftCount;
 
   private final Totals totals;
 
@@ -93,6 +94,11 @@ public final class Report {
 
   public long outputBytes() {
     return totals.outputBytes;
+  }
+
+  /** The files that were left untouched, but for those that a gateway has yet to settle. */
+  public long leftCount() {
+    return leftCount;
   }
 
   /** How many files may be sound, and yet are not in the output as they are now. 0 in place. */
@@ -184,6 +190,7 @@ public final class Report {
         .byReason()
         .forEach(
             (reason, files) -> {
+              leftCount += reason == Unfit.Reason.UNSETTLED ? 0 : files.size();
               add("Left untouched, %s (%s):", reason.words, count(files.size(), "file"));
               addSome(
                   files.entrySet(),

@@ -25,9 +25,9 @@ final class Spool implements AutoCloseable {
   private final AtomicLong usedBytes = new AtomicLong();
 
   /** Takes at most a quarter of the free space. Files beyond that are fetched again. */
-  Spool(Scratch scratch) {
+  Spool(Scratch scratch, long mostBytes) {
     this.path = scratch.newFile();
-    this.limitBytes = scratch.freeBytes() / 4;
+    this.limitBytes = Math.min(mostBytes, scratch.freeBytes() / 4);
     try {
       this.file = FileChannel.open(path, CREATE_NEW, READ, WRITE, DELETE_ON_CLOSE);
     } catch (IOException e) {

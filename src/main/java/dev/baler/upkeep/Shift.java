@@ -67,6 +67,7 @@ final class Shift implements AutoCloseable {
         Math.max(1, runtime.availableProcessors() / CORES_PER_THREAD),
         REQUESTS,
         runtime.maxMemory() / HEAP_DIVISOR,
+        crew.disk().limitBytes() / 16,
         this::mustStop);
   }
 

@@ -148,7 +148,7 @@ class EmbeddingTest {
 
   private Report routine(BooleanSupplier stopped) {
     Routine routine = new Routine(new Packing(Trees.USUAL, 10L << 30, HOUR), HOUR, Instant.now());
-    Limits limits = new Limits(1, 4, 32 << 20, stopped);
+    Limits limits = new Limits(1, 4, 32 << 20, 0, stopped);
     return Trees.compaction(Options.routine(Location.of(tree), routine, work, limits)).run();
   }
 

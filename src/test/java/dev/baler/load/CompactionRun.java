@@ -1,5 +1,6 @@
 package dev.baler.load;
 
+import static dev.baler.load.TinyFiles.BATCH_FILES;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.baler.compact.Trees;
@@ -7,7 +8,6 @@ import dev.baler.settings.Location;
 import dev.baler.store.Store;
 import dev.baler.store.Stores;
 import dev.baler.testing.Baler;
-import dev.baler.testing.FaultProxy;
 import dev.baler.testing.Minio;
 import dev.baler.testing.S3Proxy;
 import dev.baler.testing.S3Server;
@@ -21,171 +21,213 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ForkJoinPool;
+import java.util.concurrent.TimeUnit;
+import java.util.function.DoubleSupplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** Compacts many tiny files, checks the rows, and times that beside DuckDB and from a slow S3. */
+/** Compacts many tiny files, checks the rows, and times that beside others and from a slow S3. */
 public final class CompactionRun {
-  private static final int ROWS_PER_FILE = 195;
-  private static final int FILES_PER_QUERY = 500;
+  private static final List<String> PARTS = List.of("alone", "duckdb", "spark", "s3");
+  private static final int MOST_SHARED_FILES = 100_000;
   private static final int MOST_S3_FILES = 20_000;
   private static final long TARGET_BYTES = 512 << 20;
-  private static final Duration PATIENCE = Duration.ofHours(4);
-
-  private static final String EVENTS =
-      """
-      select range // %1$d batch, range id, md5(range::varchar) event_id,
-        to_timestamp(1767225600 + range / 100) ts, 'user-' || hash(range, 1) %% 1000000 user_id,
-        md5((range // 10)::varchar) session_id,
-        ['view', 'click', 'cart', 'buy'][(hash(range, 2) %% 4 + 1)::int] kind,
-        ['US', 'DE', 'IN', 'BR', 'JP'][(hash(range, 3) %% 5 + 1)::int] country,
-        'https://shop.example/item/' || hash(range, 4) %% 50000 url,
-        (hash(range, 5) %% 100000) / 100 price, (hash(range, 6) %% 30000)::int duration_ms,
-        hash(range, 7) %% 2 = 0 mobile,
-        {'os': 'os-' || hash(range, 8) %% 6, 'ip': 'ip-' || hash(range, 9) %% 4000000000} device,
-        ['tag-' || hash(range, 10) %% 40, 'tag-' || hash(range, 11) %% 40] tags
-      from range(%2$d, %3$d)
-      """;
+  private static final double SPARK_PATIENCE = 10.5;
 
   private final Baler baler;
   private final Connection duck;
-  private final int files;
-  private final Path source;
+  private final TinyFiles tiny;
 
-  private CompactionRun(Baler baler, Connection duck, int files) {
+  private record Time(double seconds, double cpuSeconds) {
+    static Time of(DoubleSupplier cpuClock, Runnable work) {
+      long start = System.nanoTime();
+      double cpuBefore = cpuClock.getAsDouble();
+      work.run();
+      return new Time((System.nanoTime() - start) / 1e9, cpuClock.getAsDouble() - cpuBefore);
+    }
+
+    @Override
+    public String toString() {
+      return "%.2f s (%.1f s of CPU)".formatted(seconds, cpuSeconds);
+    }
+  }
+
+  private CompactionRun(Baler baler, Connection duck) throws IOException, SQLException {
     this.baler = baler;
     this.duck = duck;
-    this.files = files;
-    this.source = baler.folder().resolve("source");
+    sql("set temp_directory = '" + baler.folder().resolve("spill") + "'");
+    this.tiny = new TinyFiles(Path.of("target/tiny-files").toAbsolutePath(), duck);
   }
 
   public static void main(String[] args) throws IOException, SQLException {
     int files = args.length > 0 ? Integer.parseInt(args[0]) : 500_000;
-    try (Baler baler = Baler.with("baler: {}").jvm("-Xmx1g").patience(PATIENCE);
+    List<String> parts = args.length > 1 ? List.of(args).subList(1, args.length) : PARTS;
+    assertThat(files % BATCH_FILES).as("FILES is a multiple of %d", BATCH_FILES).isZero();
+    assertThat(parts).isSubsetOf(PARTS);
+    try (Baler baler = Baler.with("baler: {}").jvm("-Xmx1g").patience(Duration.ofHours(4));
         Connection duck = Trees.newDuck()) {
-      CompactionRun run = new CompactionRun(baler, duck, files);
-      run.makeFiles();
-      run.onDisk();
-      run.fromS3(System.getenv("BALER_TEST_MINIO") == null ? S3Proxy.shared() : Minio.shared());
+      CompactionRun run = new CompactionRun(baler, duck);
+      if (parts.contains("alone")) {
+        run.compact(run.tiny.tree(files).toString(), files, baler.folder().resolve("alone"));
+      }
+      if (parts.contains("duckdb") || parts.contains("spark")) {
+        run.besideOthers(Math.min(files, MOST_SHARED_FILES), parts);
+      }
+      if (parts.contains("s3")) {
+        boolean minio = System.getenv("BALER_TEST_MINIO") != null;
+        run.fromS3(Math.min(files, MOST_S3_FILES), minio ? Minio.shared() : S3Proxy.shared());
+      }
     }
     System.exit(0);
   }
 
-  private void makeFiles() throws IOException, SQLException {
-    sql("set temp_directory = '" + baler.folder().resolve("spill") + "'");
-    Files.createDirectory(source);
-    long bytes = 0;
-    for (int first = 0; first < files; first += FILES_PER_QUERY) {
-      int end = Math.min(files, first + FILES_PER_QUERY);
-      Path made = baler.folder().resolve("made-" + first);
-      sql("set partitioned_write_max_open_files = " + FILES_PER_QUERY);
-      sql(
-          "copy (%s) to '%s' (format parquet, partition_by batch)"
-              .formatted(
-                  EVENTS.formatted(
-                      ROWS_PER_FILE, (long) first * ROWS_PER_FILE, (long) end * ROWS_PER_FILE),
-                  made));
-      for (int file = first; file < end; file++) {
-        Files.move(made.resolve("batch=" + file), source.resolve(key(file)).getParent());
-        bytes += Files.size(source.resolve(key(file)));
+  private void besideOthers(int files, List<String> parts) throws IOException {
+    Path source = tiny.tree(files);
+    try (Stream<Path> all = Files.walk(source)) {
+      // Whoever came first would otherwise fill the page cache for the others.
+      for (Path file : all.filter(Files::isRegularFile).toList()) {
+        assertThat(Files.readAllBytes(file).length).isPositive();
       }
     }
-    System.out.printf("%,d files of %,d bytes on average%n", files, bytes / files);
+    Path output = baler.folder().resolve("beside");
+    Time ours = compact(source.toString(), files, output);
+    if (parts.contains("duckdb")) {
+      duckDb(table(source + "/*"), table(output), ours);
+    }
+    if (parts.contains("spark")) {
+      spark(source, files, ours);
+    }
   }
 
-  private static String key(int file) {
-    return "%07d/data_0.parquet".formatted(file);
-  }
-
-  private void onDisk() throws IOException, SQLException {
-    Path output = baler.folder().resolve("output");
-    double balerSeconds = compact(source.toString(), output);
-    List<Long> sizes = sizes(output);
-    assertThat(sizes).allMatch(size -> size <= TARGET_BYTES * 1.1);
-    assertThat(sizes.subList(1, sizes.size())).allMatch(size -> size >= TARGET_BYTES * 0.9);
-    System.out.printf(
-        "Baler: %.1f s, with the JVM's start, into files of %s bytes%n", balerSeconds, sizes);
-
-    String before = table(source + "/*/*.parquet");
-    String after = table(output + "/*.parquet");
-    assertThat(digest(after)).isEqualTo(digest(before));
-    double duckSeconds =
-        seconds(
+  private void duckDb(String before, String after, Time ours) {
+    Time merge =
+        timed(
             "copy (from %s) to '%s' (format parquet, file_size_bytes %d)"
                 .formatted(before, baler.folder().resolve("duck"), TARGET_BYTES));
-    System.out.printf(
-        "DuckDB: %.1f s for the same merge; Baler takes %.2f times that%n",
-        duckSeconds, balerSeconds / duckSeconds);
+    System.out.printf("DuckDB: %s, %.2f times Baler's%n", merge, merge.seconds() / ours.seconds());
 
-    String query = "select country, count(*), avg(price) from %s where kind = 'buy' group by all";
-    double slow = seconds(query.replace("%s", before));
-    double fast = seconds(query.replace("%s", after));
+    String query = "select country, count(*), avg(price) from ? where kind = 'buy' group by all";
+    Time slow = timed(query.replace("?", before));
+    Time fast = timed(query.replace("?", after));
     System.out.printf(
-        "A query: %.2f s before and %.3f s after, %.0f times faster%n", slow, fast, slow / fast);
+        "A query: %s before and %s after, %.0f times faster%n",
+        slow, fast, slow.seconds() / fast.seconds());
   }
 
-  private void fromS3(S3Server server) throws SQLException {
-    int count = Math.min(files, MOST_S3_FILES);
+  /** Is timed from its JVM's start, as Baler is. */
+  private void spark(Path source, int files, Time ours) {
+    Path output = baler.folder().resolve("from-spark");
+    long start = System.nanoTime();
+    try (Peer spark = Peer.start("spark", "SparkSql", baler.folder().resolve("spark"))) {
+      boolean finished =
+          CompletableFuture.supplyAsync(
+                  () -> {
+                    spark.ask(
+                        "create temporary view t using parquet options (path '%s', recursiveFileLookup true)"
+                            .formatted(source));
+                    spark.ask(
+                        "insert overwrite directory '%s' using parquet select /*+ coalesce(%d) */ * from t"
+                            .formatted(
+                                output,
+                                Math.max(
+                                    Runtime.getRuntime().availableProcessors(), files / 25_000)));
+                    return true;
+                  })
+              .completeOnTimeout(
+                  false, (long) (SPARK_PATIENCE * ours.seconds() * 1000), TimeUnit.MILLISECONDS)
+              .join();
+      Time time = new Time((System.nanoTime() - start) / 1e9, cpuSeconds(spark.process()));
+      System.out.printf(
+          "Spark: %s %s, %.1f times Baler's%n",
+          finished ? "done in" : "stopped, unfinished, after",
+          time,
+          time.seconds() / ours.seconds());
+    }
+  }
+
+  private void fromS3(int files, S3Server server) throws IOException {
     Location lake = server.newLake();
     try (Stores stores = new Stores(server.settings(lake))) {
       Store store = stores.open(lake);
-      IntStream.range(0, count)
-          .parallel()
-          .forEach(file -> store.create(key(file), read(key(file))));
+      Runnable upload =
+          () ->
+              IntStream.range(0, files)
+                  .parallel()
+                  .forEach(file -> store.create(TinyFiles.key(file), tiny.content(file)));
+      new ForkJoinPool(16).submit(upload).join();
     }
-    try (FaultProxy proxy = new FaultProxy(server)) {
-      FaultProxy.Rule slow = proxy.onAny().delay(Duration.ofMillis(50));
+    try (SlowLink link = new SlowLink(server.endpoint(), Duration.ofMillis(50))) {
       server.env().forEach(baler::env);
-      baler.yaml("baler:\n" + server.yaml(lake, proxy.endpoint()));
-      Path output = baler.folder().resolve("from-s3");
-      double seconds = compact(lake.toString(), output);
-      String expected =
-          "(from %s where id < %d)"
-              .formatted(table(baler.folder() + "/output/*.parquet"), (long) count * ROWS_PER_FILE);
-      assertThat(digest(table(output + "/*.parquet"))).isEqualTo(digest(expected));
+      baler.yaml("baler:\n" + server.yaml(lake, link.endpoint()));
+      Time time = compact(lake.toString(), files, baler.folder().resolve("from-s3"));
       System.out.printf(
-          "S3 with 50 ms added: %,d files and %,d requests in %.1f s, %.0f files a second%n",
-          count, slow.hits(), seconds, count / seconds);
+          "That was from S3 with 50 ms added to each of %,d requests: %.0f files a second%n",
+          link.delayCount(), files / time.seconds());
     }
   }
 
-  private double compact(String from, Path to) {
-    long start = System.nanoTime();
-    Baler.Result result = baler.run("compact", from, "--output", to.toString());
-    assertThat(result.status()).as("%s", result).isZero();
-    System.err.print(result.stderr());
-    return (System.nanoTime() - start) / 1e9;
+  private Time compact(String from, int files, Path to) throws IOException {
+    Time time =
+        Time.of(
+            CompactionRun::childrenCpuSeconds,
+            () -> {
+              Baler.Result result = baler.run("compact", from, "--output", to.toString());
+              assertThat(result.status()).as("%s", result).isZero();
+              System.out.print(result.stdout());
+            });
+    List<Long> sizes = sizes(to);
+    System.out.printf("Baler: %s, into files of %s bytes%n", time, sizes);
+    assertThat(sizes).allMatch(size -> size <= TARGET_BYTES * 1.1);
+    assertThat(sizes.subList(1, sizes.size())).allMatch(size -> size >= TARGET_BYTES * 0.9);
+    assertThat(digest(table(to), 1))
+        .isEqualTo(digest(table(tiny.batch() + "/*"), files / BATCH_FILES));
+    return time;
   }
 
   /** Without union_by_name, which would make DuckDB open every file twice. */
-  private static String table(String glob) {
-    return "read_parquet('" + glob + "')";
+  private static String table(Object folder) {
+    return "read_parquet('" + folder + "/*.parquet')";
   }
 
-  private String digest(String table) throws SQLException {
+  /** The number of rows and a sum of their hashes, in this many copies of a table. */
+  private String digest(String table, int copies) {
+    String query = "select count(*) * %1$d || ' ' || sum(hash(t)) * %1$d from %2$s t";
     try (Statement statement = duck.createStatement();
-        ResultSet result =
-            statement.executeQuery("select count(*) || ' ' || sum(hash(t)) from " + table + " t")) {
+        ResultSet result = statement.executeQuery(query.formatted(copies, table))) {
       assertThat(result.next()).isTrue();
       return result.getString(1);
+    } catch (SQLException e) {
+      throw new IllegalStateException(e);
     }
   }
 
-  private double seconds(String statement) throws SQLException {
-    long start = System.nanoTime();
-    sql(statement);
-    return (System.nanoTime() - start) / 1e9;
+  private Time timed(String statement) {
+    return Time.of(() -> cpuSeconds(ProcessHandle.current()), () -> sql(statement));
   }
 
-  private void sql(String text) throws SQLException {
+  private void sql(String text) {
     try (Statement statement = duck.createStatement()) {
       statement.execute(text);
+    } catch (SQLException e) {
+      throw new IllegalStateException(e);
     }
   }
 
-  private byte[] read(String key) {
+  private static double cpuSeconds(ProcessHandle process) {
+    return process.info().totalCpuDuration().orElseThrow().toMillis() / 1000.0;
+  }
+
+  /** Of those that have ended. Only Linux tells, in hundredths of a second. */
+  private static double childrenCpuSeconds() {
+    Path stat = Path.of("/proc/self/stat");
+    if (!Files.exists(stat)) {
+      return Double.NaN;
+    }
     try {
-      return Files.readAllBytes(source.resolve(key));
+      String[] fields = Files.readString(stat).replaceFirst(".*\\) ", "").split(" ", -1);
+      return (Long.parseLong(fields[13]) + Long.parseLong(fields[14])) / 100.0;
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
