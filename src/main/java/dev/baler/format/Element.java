@@ -24,6 +24,7 @@ final class Element {
     }
   }
 
+  static final int NO_FIELD_ID = -1;
   private static final int NO_CONVERTED_TYPE = -1;
 
   final Repetition repetition;
@@ -115,8 +116,13 @@ final class Element {
     children.forEach(child -> child.addTo(all));
   }
 
+  /** Whether Iceberg gives it a field id: the root, and the middle of a list or a map, get none. */
+  boolean isField() {
+    return !path.isEmpty() && repetition != Repetition.REPEATED;
+  }
+
   /** Writes a SchemaElement. */
-  void write(Thrift out) {
+  void write(Thrift out, int fieldId) {
     out.begin();
     if (physical != null) {
       out.i32(/* type */ 1, physical.storage().code);
@@ -133,45 +139,61 @@ final class Element {
     if (physical == null) {
       out.i32(/* num_children */ 5, children.size());
     }
-    writeAnnotations(out);
+    writeAnnotations(out, fieldId);
     out.end();
   }
 
-  /** Both the converted type, which old readers know, and the logical type. */
-  private void writeAnnotations(Thrift out) {
-    switch (type.kind()) {
-      case STRING -> annotate(out, /* UTF8 */ 0, /* STRING */ 1).end().end();
-      case MAP -> annotate(out, /* MAP */ 1, /* MAP */ 2).end().end();
-      case LIST -> annotate(out, /* LIST */ 3, /* LIST */ 3).end().end();
-      case DATE -> annotate(out, /* DATE */ 6, /* DATE */ 6).end().end();
-      case JSON -> annotate(out, /* JSON */ 19, /* JSON */ 12).end().end();
-      case TIMESTAMP, TIMESTAMP_NTZ -> writeTimestamp(out);
-      case DECIMAL -> writeDecimal(out);
+  /** The converted type, which old readers know, the field id, and the logical type. */
+  private void writeAnnotations(Thrift out, int fieldId) {
+    // Iceberg has no JSON, and its readers expect a string.
+    Kind kind = type.kind() == Kind.JSON && fieldId != NO_FIELD_ID ? Kind.STRING : type.kind();
+    if (convertedType(kind) != NO_CONVERTED_TYPE) {
+      out.i32(/* converted_type */ 6, convertedType(kind));
+    }
+    if (kind == Kind.DECIMAL) {
+      out.i32(/* scale */ 7, type.scale()).i32(/* precision */ 8, type.precision());
+    }
+    if (fieldId != NO_FIELD_ID) {
+      out.i32(/* field_id */ 9, fieldId);
+    }
+    switch (kind) {
+      case STRING -> logical(out, /* STRING */ 1).end().end();
+      case MAP -> logical(out, /* MAP */ 2).end().end();
+      case LIST -> logical(out, /* LIST */ 3).end().end();
+      case DATE -> logical(out, /* DATE */ 6).end().end();
+      case JSON -> logical(out, /* JSON */ 12).end().end();
+      case TIMESTAMP, TIMESTAMP_NTZ -> writeTimestamp(logical(out, /* TIMESTAMP */ 8));
+      case DECIMAL ->
+          logical(out, /* DECIMAL */ 5)
+              .i32(/* scale */ 1, type.scale())
+              .i32(/* precision */ 2, type.precision())
+              .end()
+              .end();
       case STRUCT, BOOLEAN, INT, LONG, FLOAT, DOUBLE, BINARY -> {}
     }
   }
 
+  private static int convertedType(Kind kind) {
+    return switch (kind) {
+      case STRING -> /* UTF8 */ 0;
+      case MAP -> /* MAP */ 1;
+      case LIST -> /* LIST */ 3;
+      case DECIMAL -> /* DECIMAL */ 5;
+      case DATE -> /* DATE */ 6;
+      case TIMESTAMP -> /* TIMESTAMP_MICROS */ 10;
+      case JSON -> /* JSON */ 19;
+      case TIMESTAMP_NTZ, STRUCT, BOOLEAN, INT, LONG, FLOAT, DOUBLE, BINARY -> NO_CONVERTED_TYPE;
+    };
+  }
+
   private void writeTimestamp(Thrift out) {
-    boolean utc = type.kind() == Kind.TIMESTAMP;
-    annotate(out, utc ? /* TIMESTAMP_MICROS */ 10 : NO_CONVERTED_TYPE, /* TIMESTAMP */ 8);
-    out.bool(/* isAdjustedToUTC */ 1, utc);
+    out.bool(/* isAdjustedToUTC */ 1, type.kind() == Kind.TIMESTAMP);
     out.begin(/* unit */ 2).begin(/* MICROS */ 2).end().end();
     out.end().end();
   }
 
-  private void writeDecimal(Thrift out) {
-    out.i32(/* converted_type */ 6, /* DECIMAL */ 5);
-    out.i32(/* scale */ 7, type.scale()).i32(/* precision */ 8, type.precision());
-    out.begin(/* logicalType */ 10).begin(/* DECIMAL */ 5);
-    out.i32(/* scale */ 1, type.scale()).i32(/* precision */ 2, type.precision());
-    out.end().end();
-  }
-
   /** Leaves the logical type and its member open. */
-  private static Thrift annotate(Thrift out, int convertedType, int logicalType) {
-    if (convertedType != NO_CONVERTED_TYPE) {
-      out.i32(/* converted_type */ 6, convertedType);
-    }
+  private static Thrift logical(Thrift out, int logicalType) {
     return out.begin(/* logicalType */ 10).begin(logicalType);
   }
 }

@@ -27,11 +27,22 @@ public final class Encoders {
       Limits limits,
       Columns columns,
       Map<String, String> footer) {
+    return forEvents(stream, settings, limits, columns, List.of(), footer);
+  }
+
+  /** The same for an Iceberg table, with the ids of all the file's fields, depth first. */
+  public static Encoder forEvents(
+      String stream,
+      StreamSettings settings,
+      Limits limits,
+      Columns columns,
+      List<Integer> fieldIds,
+      Map<String, String> footer) {
     Table table = new Table(stream, settings, limits, columns);
     FileSettings files = settings.files();
     FileFormat format =
         switch (files.format()) {
-          case PARQUET -> new ParquetFormat(table.columns(), files.compression());
+          case PARQUET -> new ParquetFormat(table.columns(), fieldIds, files.compression());
           case AVRO -> new AvroFormat(table.columns(), files.compression());
         };
     return new SizedEncoder(format, footer, cells -> new EventWriter(table, cells));
@@ -39,7 +50,7 @@ public final class Encoders {
 
   /** An encoder of {@link RejectedRow}s, always to Parquet. */
   public static Encoder forRejected(FileSettings files, Map<String, String> footer) {
-    FileFormat format = new ParquetFormat(RejectedRow.COLUMNS, files.compression());
+    FileFormat format = new ParquetFormat(RejectedRow.COLUMNS, List.of(), files.compression());
     return new SizedEncoder(format, footer, cells -> rows -> RejectedRow.write(rows, cells));
   }
 
@@ -52,7 +63,17 @@ public final class Encoders {
    */
   public static Encoder forCells(
       List<Column> columns, FileSettings files, Map<String, String> footer, Consumer<Cells> row) {
-    FileFormat format = new ParquetFormat(columns, files.compression());
+    return forCells(columns, List.of(), files, footer, row);
+  }
+
+  /** The same for an Iceberg table, with the ids of the file's fields, depth first. */
+  public static Encoder forCells(
+      List<Column> columns,
+      List<Integer> fieldIds,
+      FileSettings files,
+      Map<String, String> footer,
+      Consumer<Cells> row) {
+    FileFormat format = new ParquetFormat(columns, fieldIds, files.compression());
     return new SizedEncoder(format, footer, cells -> rows -> row.accept(cells));
   }
 

@@ -8,6 +8,7 @@ import dev.baler.schema.Column;
 import dev.baler.settings.FileSettings.Compression;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 
@@ -27,7 +28,8 @@ final class ParquetFormat implements FileFormat {
   private final Bytes schema = new Bytes();
   private final long emptyGroupBytes;
 
-  ParquetFormat(List<Column> columns, Compression compression) {
+  /** There is a field id for each element that takes one, in their order, or there are none. */
+  ParquetFormat(List<Column> columns, List<Integer> fieldIds, Compression compression) {
     this.root = Element.root(columns);
     this.compression = compression;
     List<Element> elements = root.flatten();
@@ -40,7 +42,11 @@ final class ParquetFormat implements FileFormat {
             .sum();
     Thrift out = new Thrift(schema).begin().i32(/* version */ 1, 1);
     out.list(/* schema */ 2, Thrift.STRUCT, elements.size());
-    elements.forEach(element -> element.write(out));
+    Iterator<Integer> ids = fieldIds.iterator();
+    for (Element element : elements) {
+      element.write(
+          out, element.isField() && !fieldIds.isEmpty() ? ids.next() : Element.NO_FIELD_ID);
+    }
   }
 
   private static long emptyChunkBytes(Element leaf) {

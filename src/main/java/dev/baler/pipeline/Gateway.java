@@ -10,6 +10,7 @@ import dev.baler.settings.SettingsException;
 import dev.baler.settings.StreamSettings;
 import dev.baler.store.StoreException;
 import dev.baler.store.Stores;
+import dev.baler.table.Warehouse;
 import dev.baler.upkeep.Crew;
 import dev.baler.upkeep.Upkeep;
 import java.nio.file.Path;
@@ -47,6 +48,7 @@ public final class Gateway {
   private final DataDir dataDir;
   private final Broker broker;
   private final Stores stores;
+  private final Warehouse warehouse;
   private final Machine machine;
   private final Crew crew;
   private final Map<String, Stream> streams = new ConcurrentSkipListMap<>();
@@ -58,6 +60,7 @@ public final class Gateway {
     this.broker = broker;
     this.dataDir = dataDir;
     this.stores = new Stores(settings.store());
+    this.warehouse = new Warehouse(settings, stores);
     this.machine = new Machine(settings, dataDir, stores);
     this.crew =
         new Crew(machine.plant().disk(), dataDir.scratch(), machine.plant().ledger().clock());
@@ -320,6 +323,7 @@ public final class Gateway {
     streams.values().forEach(stream -> stream.pipeline().stop());
     broker.close();
     machine.close();
+    warehouse.close();
     stores.close();
     dataDir.close();
   }

@@ -1,0 +1,97 @@
+package dev.baler.table;
+
+import dev.baler.settings.Settings;
+import dev.baler.store.Stores;
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.apache.iceberg.catalog.Catalog;
+import org.apache.iceberg.exceptions.NotAuthorizedException;
+import org.apache.iceberg.io.FileIO;
+import org.jboss.logging.Logger;
+import org.jspecify.annotations.Nullable;
+
+/** The Iceberg tables of one process. It connects to the catalog when that is first needed. */
+public final class Warehouse implements AutoCloseable {
+  private static final Logger LOG = Logger.getLogger(Warehouse.class);
+
+  private final Settings settings;
+  private final StoreIO io;
+  private final Supplier<Catalog> connector;
+  private final Map<String, StreamTable> tables = new ConcurrentHashMap<>();
+  private volatile @Nullable Catalog catalog;
+
+  public Warehouse(Settings settings, Stores stores) {
+    this(settings, stores, io -> Catalogs.open(settings, io));
+  }
+
+  /** With a catalog other than the one in the settings. */
+  public Warehouse(Settings settings, Stores stores, Function<FileIO, Catalog> connector) {
+    StoreIO files = new StoreIO(stores);
+    this.settings = settings;
+    this.io = files;
+    this.connector = () -> connector.apply(files);
+  }
+
+  /** The same object for each call with one name. This touches neither catalog nor store. */
+  public StreamTable table(String stream) {
+    return tables.computeIfAbsent(stream, name -> new StreamTable(this, settings, name));
+  }
+
+  StoreIO io() {
+    return io;
+  }
+
+  /**
+   * Makes a request of the catalog.
+   *
+   * @param what such as "load baler.clicks from"
+   */
+  <T> T attempt(String what, Function<Catalog, T> request) {
+    try {
+      return request.apply(connected());
+    } catch (RuntimeException e) {
+      if (e instanceof NotAuthorizedException) {
+        close(); // Iceberg stops renewing a token once a renewal has failed.
+      }
+      throw CatalogFailures.of(what, settings.iceberg(), e);
+    }
+  }
+
+  /** Streams do not queue behind one that is trying to connect; the first to succeed is kept. */
+  private Catalog connected() {
+    Catalog open = catalog;
+    if (open != null) {
+      return open;
+    }
+    Catalog made = connector.get();
+    synchronized (this) {
+      open = catalog;
+      if (open == null) {
+        catalog = made;
+        return made;
+      }
+    }
+    close(made);
+    return open;
+  }
+
+  @Override
+  public synchronized void close() {
+    close(catalog);
+    catalog = null;
+  }
+
+  private static void close(@Nullable Catalog catalog) {
+    try {
+      if (catalog instanceof Closeable closeable) {
+        closeable.close();
+      }
+    } catch (IOException | RuntimeException e) {
+      LOG.debugf("The catalog did not close: %s", e.getMessage());
+    }
+  }
+}
