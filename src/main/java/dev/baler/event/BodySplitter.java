@@ -21,6 +21,10 @@ public final class BodySplitter {
     rules = SplitRules.of(input, limits);
   }
 
+  public boolean dropsFields() {
+    return rules.dropsFields();
+  }
+
   /** Splits a body that is no longer compressed. The sink gets UTF-8, even from UTF-16. */
   public Verdict split(byte[] body, int length, EventSink sink) {
     Rejection unreadable = Encodings.problem(body, length);

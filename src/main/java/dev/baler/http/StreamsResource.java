@@ -1,5 +1,7 @@
 package dev.baler.http;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -17,6 +19,7 @@ import jakarta.ws.rs.GET;
 import jakarta.ws.rs.POST;
 import jakarta.ws.rs.Path;
 import jakarta.ws.rs.PathParam;
+import jakarta.ws.rs.core.MediaType;
 import jakarta.ws.rs.core.Response;
 import java.util.List;
 import java.util.Locale;
@@ -121,7 +124,8 @@ public final class StreamsResource {
 
   private static Response answer(Receipt receipt) {
     return switch (receipt.outcome()) {
-      case STORED -> Replies.ok(toJson(receipt));
+      case STORED ->
+          receipt.rejected() == 0 ? allAccepted(receipt.accepted()) : Replies.ok(toJson(receipt));
       case ONLY_REJECTS ->
           throw problem(
               ErrorCode.NO_VALID_EVENTS,
@@ -131,6 +135,12 @@ public final class StreamsResource {
           throw problem(
               ErrorCode.STRICT_VIOLATION, "The request is strict, so nothing was stored", receipt);
     };
+  }
+
+  /** The usual answer, which is not worth a tree and a generator. */
+  private static Response allAccepted(int count) {
+    String json = "{\"accepted\":" + count + ",\"rejected\":0,\"errors\":[]}\n";
+    return Response.ok(json.getBytes(UTF_8), MediaType.APPLICATION_JSON_TYPE).build();
   }
 
   private static Problem problem(ErrorCode code, String consequence, Receipt receipt) {

@@ -1,8 +1,11 @@
 package dev.baler.intake;
 
+import dev.baler.event.BodySplitter;
 import dev.baler.pipeline.Gateway;
 import dev.baler.pipeline.Refusal;
 import dev.baler.settings.Settings;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.function.Function;
@@ -15,6 +18,7 @@ public final class Intake implements AutoCloseable {
   private final Settings settings;
   private final ExecutorService fileThreads = Lanes.threads("baler-intake-files", FILE_THREADS);
   private final Scratch scratch;
+  private final Function<String, BodySplitter> splitters;
   private final Screens screens;
   private final Lanes lanes;
 
@@ -24,8 +28,19 @@ public final class Intake implements AutoCloseable {
     this.gateway = gateway;
     this.settings = settings;
     this.scratch = new Scratch(waiting, gateway.scratchDir(), gateway.disk(), fileThreads);
+    this.splitters = splitters(settings);
     this.screens = new Screens(settings);
     this.lanes = new Lanes(splittingBytes, Runtime.getRuntime().availableProcessors());
+  }
+
+  private static Function<String, BodySplitter> splitters(Settings settings) {
+    Map<String, BodySplitter> own = new HashMap<>();
+    settings
+        .streams()
+        .forEach(
+            (name, stream) -> own.put(name, new BodySplitter(stream.input(), settings.limits())));
+    BodySplitter usual = new BodySplitter(settings.defaults().input(), settings.limits());
+    return name -> own.getOrDefault(name, usual);
   }
 
   /** Refuses a stream that is not configured and may not be made. It makes none itself. */
@@ -50,7 +65,9 @@ public final class Intake implements AutoCloseable {
   @SuppressWarnings("FutureReturnValueIgnored") // the last step joins the inner future
   public <T> CompletableFuture<T> submit(Body body, Job<T> job) {
     return lanes
-        .run(room -> job.run(new Workspace(gateway, settings, scratch, screens, body, room)))
+        .run(
+            room ->
+                job.run(new Workspace(gateway, settings, scratch, splitters, screens, body, room)))
         .whenComplete((started, failure) -> body.close())
         .thenCompose(Function.identity());
   }

@@ -6,7 +6,6 @@ import dev.baler.event.Rejection;
 import dev.baler.event.Verdict;
 import dev.baler.intake.Receipt.BadInput;
 import dev.baler.log.EntryWriter;
-import dev.baler.settings.InputSettings;
 import dev.baler.settings.Limits;
 import java.util.HashMap;
 import java.util.List;
@@ -24,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Splitting {
   private final BodySplitter splitter;
-  private final boolean dropsFields;
+
   private final SizeLimit limit;
   private final Delivery delivery;
   private final Room room;
@@ -32,9 +31,10 @@ final class Splitting {
   private final long receivedMicros = TimeUnit.MILLISECONDS.toMicros(System.currentTimeMillis());
   private final Map<Integer, BadInput> brokenParts = new HashMap<>();
 
-  Splitting(InputSettings input, Limits limits, Delivery delivery, Room room, EntrySpool entries) {
-    this.splitter = new BodySplitter(input, limits);
-    this.dropsFields = !input.dropFields().isEmpty();
+  Splitting(
+      BodySplitter splitter, Limits limits, Delivery delivery, Room room, EntrySpool entries) {
+    this.splitter = splitter;
+
     this.limit = SizeLimit.ofRequestSize(limits.requestBytes());
     this.delivery = delivery;
     this.room = room;
@@ -90,7 +90,7 @@ final class Splitting {
    */
   private void makeRoomForCopies(Payload part) {
     double converted = isUtf16(part) ? 1.5 : 0;
-    double copies = converted + (dropsFields ? Math.max(1, converted) : 0);
+    double copies = converted + (splitter.dropsFields() ? Math.max(1, converted) : 0);
     if (copies > 0) {
       SizeLimit.withCopies(copies).check(part.length());
       room.require((long) (part.length() * copies));

@@ -1,12 +1,13 @@
 package dev.baler.intake;
 
+import dev.baler.event.BodySplitter;
 import dev.baler.pipeline.Gateway;
 import dev.baler.pipeline.Stream;
-import dev.baler.settings.InputSettings;
 import dev.baler.settings.Settings;
 import java.io.InputStream;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import java.util.function.Supplier;
 
 /** What a {@link Job} can do with its request. */
@@ -14,12 +15,20 @@ public final class Workspace {
   private final Gateway gateway;
   private final Settings settings;
   private final Scratch scratch;
+  private final Function<String, BodySplitter> splitters;
   private final Screens screens;
   private final Body body;
   private final Room room;
 
   Workspace(
-      Gateway gateway, Settings settings, Scratch scratch, Screens screens, Body body, Room room) {
+      Gateway gateway,
+      Settings settings,
+      Scratch scratch,
+      Function<String, BodySplitter> splitters,
+      Screens screens,
+      Body body,
+      Room room) {
+    this.splitters = splitters;
     this.screens = screens;
     this.gateway = gateway;
     this.settings = settings;
@@ -73,8 +82,8 @@ public final class Workspace {
     EntrySpool entries = new EntrySpool(scratch, room, body.diskBytes());
     boolean handedOver = false;
     try {
-      InputSettings input = settings.stream(delivery.stream()).input();
-      Splitting splitting = new Splitting(input, settings.limits(), delivery, room, entries);
+      BodySplitter splitter = splitters.apply(delivery.stream());
+      Splitting splitting = new Splitting(splitter, settings.limits(), delivery, room, entries);
       Receipt receipt =
           screens.using(
               delivery.stream(), screen -> splitting.split(parts, delivery.digest(whole), screen));

@@ -54,12 +54,15 @@ public final class Entry implements Contents {
     byte[] name = origin.getBytes(UTF_8);
     int length = items.position();
     ByteBuffer out =
-        ByteBuffer.allocate(ORIGIN_AT + 1 + name.length + Lz4.maxCompressedLength(length));
+        ByteBuffer.wrap(
+            Blocks.borrow(ORIGIN_AT + 1 + name.length + Lz4.maxCompressedLength(length)));
     out.put(VERSION).putLong(receivedMicros).putInt(eventCount).putInt(length);
     out.putLong(key == null ? 0 : key.high()).putLong(key == null ? 0 : key.low());
     out.put((byte) name.length).put(name);
     int blockLength = Lz4.compress(items.array(), 0, length, out.array(), out.position());
-    return new Entry(Arrays.copyOf(out.array(), out.position() + blockLength));
+    Entry entry = new Entry(Arrays.copyOf(out.array(), out.position() + blockLength));
+    Blocks.giveBack(out.array());
+    return entry;
   }
 
   public byte[] bytes() {
@@ -107,6 +110,7 @@ public final class Entry implements Contents {
         sink.rejected(rejection, line, items.array(), items.position() - length, length);
       }
     }
+    Blocks.giveBack(items.array());
   }
 
   private int blockAt() {
@@ -114,10 +118,11 @@ public final class Entry implements Contents {
   }
 
   private ByteBuffer inflate() {
-    byte[] items = new byte[itemsLength()];
+    byte[] items = Blocks.borrow(itemsLength());
     try {
       int length =
-          Lz4.decompressor().decompress(bytes(), blockAt(), bytes().length - blockAt(), items, 0);
+          Lz4.decompressor()
+              .decompress(bytes(), blockAt(), bytes().length - blockAt(), items, 0, itemsLength());
       return ByteBuffer.wrap(items, 0, length);
     } catch (LZ4Exception e) {
       throw new LogException("a log entry's events are damaged", e);

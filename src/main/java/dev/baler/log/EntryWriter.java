@@ -15,7 +15,7 @@ public final class EntryWriter implements EventSink {
   static final int EVENT = -1;
 
   /** Small enough that an entry fits a Kafka record, unless one event alone does not. */
-  private static final int ENTRY_BYTES = 512 << 10;
+  static final int ENTRY_BYTES = 512 << 10;
 
   /** A longer payload becomes many small rejects, since each must fit the heap a few times over. */
   private static final int PAYLOAD_BYTES = 12 << 20;
@@ -82,6 +82,12 @@ public final class EntryWriter implements EventSink {
 
   /** Hands over the last entry, if anything is left. */
   public void finish() {
+    cut();
+    Blocks.giveBack(items.array());
+    items = ByteBuffer.allocate(0);
+  }
+
+  private void cut() {
     if (itemCount > 0) {
       out.accept(Entry.pack(receivedMicros, origin, key(), eventCount, items));
       items.clear();
@@ -95,12 +101,12 @@ public final class EntryWriter implements EventSink {
   /** Makes room for one item, and at once for the {@code likelyBytes} that may follow it. */
   private void startItem(int itemBytes, int itemWeight, int likelyBytes) {
     if (weight + itemWeight > ENTRY_BYTES) {
-      finish();
+      cut();
     }
     if (items.remaining() < itemBytes) {
       long roomy = Math.min(ENTRY_BYTES, Math.max(2L * items.capacity(), likelyBytes * 9L / 8));
       int capacity = (int) Math.max(items.position() + itemBytes, roomy);
-      items = ByteBuffer.allocate(capacity).put(items.flip());
+      items = ByteBuffer.wrap(Blocks.borrow(capacity)).put(items.flip());
     }
     weight += itemWeight;
     itemCount++;

@@ -2,6 +2,7 @@ package dev.baler.format;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.baler.schema.Legend;
 import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
@@ -14,12 +15,18 @@ final class ListRows implements Rows {
   private static final int OFFSET = 3;
 
   private final Iterator<byte[]> rows;
+  private final Legend legend;
   private byte[] buffer = new byte[64];
   private int length;
   private long index = -1;
 
   ListRows(Iterator<byte[]> rows) {
+    this(rows, Legend.NONE);
+  }
+
+  ListRows(Iterator<byte[]> rows, Legend legend) {
     this.rows = rows;
+    this.legend = legend;
   }
 
   static ListRows ofText(List<String> events) {
@@ -64,5 +71,10 @@ final class ListRows implements Rows {
   @Override
   public long receivedMicros() {
     return TIME_MICROS + 60_000_000;
+  }
+
+  @Override
+  public Legend legend() {
+    return legend;
   }
 }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.baler.buffer.DiskBudget;
+import dev.baler.event.BodySplitter;
 import dev.baler.event.EventSink;
 import dev.baler.event.Rejection;
 import dev.baler.intake.Delivery.OnBadInput;
@@ -85,7 +86,12 @@ class SplittingTest {
   private Receipt split(String... parts) {
     entries = new EntrySpool(new Scratch(memory, folder, disk, Runnable::run), room, 0);
     var delivery = new Delivery("s", "test", null, OnBadInput.KEEP_AS_REJECTED);
-    return new Splitting(InputSettings.DEFAULT, Limits.DEFAULT, delivery, room, entries)
+    return new Splitting(
+            new BodySplitter(InputSettings.DEFAULT, Limits.DEFAULT),
+            Limits.DEFAULT,
+            delivery,
+            room,
+            entries)
         .split(
             Stream.of(parts).<Supplier<Payload>>map(p -> () -> payload(p)).toList(),
             null,
