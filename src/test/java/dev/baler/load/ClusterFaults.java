@@ -125,7 +125,7 @@ public final class ClusterFaults {
     broker.createTopic(topic, PARTITIONS);
     try {
       for (int i = 0; i < INSTANCES; i++) {
-        Baler baler = Baler.with(yaml(store)).jvm("-Xmx256m", "-XX:+UseSerialGC");
+        Baler baler = Baler.with(yaml(store)).jvm("-Xmx256m");
         environment.forEach(baler::env);
         instances.add(baler);
       }

@@ -52,6 +52,7 @@ public final class Baler implements AutoCloseable {
   private final List<Process> processes = new ArrayList<>();
   private HttpClient client = HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
   private Duration exitPatience = PATIENCE;
+    private String program = System.getenv("BALER_TEST_COMMAND");
   private String token;
   private volatile Process server;
   private volatile URI url;
@@ -86,6 +87,12 @@ public final class Baler implements AutoCloseable {
 
   public Baler jvm(String... options) {
     jvmOptions.addAll(List.of(options));
+    return this;
+  }
+
+    /** Runs this command in place of the packaged program. */
+  public Baler program(String command) {
+    program = command;
     return this;
   }
 
@@ -293,9 +300,8 @@ public final class Baler implements AutoCloseable {
   }
 
   private List<String> program() {
-    String custom = System.getenv("BALER_TEST_COMMAND");
-    if (custom != null) {
-      return new ArrayList<>(List.of(custom.strip().split("\\s+", -1)));
+        if (program != null) {
+      return new ArrayList<>(List.of(program.strip().split("\\s+", -1)));
     }
     Path jar = Path.of("target/quarkus-app/quarkus-run.jar").toAbsolutePath();
     assertThat(jar).as("the packaged program; run ./mvnw package").exists();
