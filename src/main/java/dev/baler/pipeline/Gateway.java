@@ -269,7 +269,7 @@ public final class Gateway {
         lake,
         dataDir.logOf(name),
         broker,
-        Upkeep.of(name, settings, stores, crew));
+        Upkeep.of(name, settings, stores, warehouse, crew));
   }
 
   private static void requireValid(String name) {

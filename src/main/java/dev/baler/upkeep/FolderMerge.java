@@ -10,7 +10,6 @@ import dev.baler.compact.Routine;
 import dev.baler.settings.CompactionSettings;
 import dev.baler.settings.Location;
 import dev.baler.store.Stores;
-import dev.baler.upkeep.UpkeepState.Count;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -21,10 +20,7 @@ record FolderMerge(Stores stores, Location table, CompactionSettings settings) {
     if (!isUnborn()) {
       Packing packing = shift.packing(settings);
       shift.takeDisk(packing.sizing().targetBytes());
-      Report report = run(packing, shift);
-      shift.logbook().add(Count.FILES_MERGED, report.inputCount());
-      shift.logbook().add(Count.FILES_WRITTEN, report.outputCount());
-      shift.logbook().add(Count.BYTES_REWRITTEN, report.inputBytes());
+      shift.logbook().leftAlone(run(packing, shift).leftCount());
     }
   }
 
@@ -43,6 +39,19 @@ record FolderMerge(Stores stores, Location table, CompactionSettings settings) {
   private Report run(Packing packing, Shift shift) {
     Routine routine = new Routine(packing, settings.minAge(), shift.started());
     Options options = Options.routine(table, routine, shift.scratchDir(), shift.limits());
-    return new Compaction(stores, options, Progress.NONE).run();
+    return new Compaction(stores, options, new Counting(shift.logbook())).run();
+  }
+
+  private record Counting(Logbook logbook) implements Progress {
+    @Override
+    public void begin(Step step, long total) {}
+
+    @Override
+    public void advance(long amount) {}
+
+    @Override
+    public void committed(long inputCount, long inputBytes, long outputCount) {
+      logbook.merged(inputCount, inputBytes, outputCount);
+    }
   }
 }

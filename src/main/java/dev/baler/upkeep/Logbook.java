@@ -23,6 +23,12 @@ final class Logbook {
     counts.merge(count, amount, Long::sum);
   }
 
+  synchronized void merged(long inputCount, long inputBytes, long outputCount) {
+    add(Count.FILES_MERGED, inputCount);
+    add(Count.BYTES_REWRITTEN, inputBytes);
+    add(Count.FILES_WRITTEN, outputCount);
+  }
+
   synchronized void leftAlone(long fileCount) {
     filesLeftAlone = fileCount;
   }

@@ -25,6 +25,7 @@ final class Shift implements AutoCloseable {
   private static final double OVERSHOOT = 1.1;
 
   private static final int CORES_PER_THREAD = 4;
+  private static final int SPOOL_DIVISOR = 4;
   private static final int REQUESTS = 8;
   private static final int HEAP_DIVISOR = 8;
 
@@ -34,6 +35,7 @@ final class Shift implements AutoCloseable {
   private final DiskBudget.Account account;
   private final Instant started;
   private volatile long takenBytes;
+  private long spoolBytes;
   private volatile boolean crowdedOut;
 
   Shift(Crew crew, Logbook logbook, BooleanSupplier wanted) {
@@ -67,7 +69,7 @@ final class Shift implements AutoCloseable {
         Math.max(1, runtime.availableProcessors() / CORES_PER_THREAD),
         REQUESTS,
         runtime.maxMemory() / HEAP_DIVISOR,
-        crew.disk().limitBytes() / 16,
+        spoolBytes,
         this::mustStop);
   }
 
@@ -84,7 +86,8 @@ final class Shift implements AutoCloseable {
   /** Holds the disk budget for one merged file of this size at a time, in place of any before. */
   void takeDisk(long fileBytes) {
     close();
-    long bytes = (long) (OVERSHOOT * fileBytes);
+    spoolBytes = fileBytes / SPOOL_DIVISOR;
+    long bytes = (long) (OVERSHOOT * fileBytes) + spoolBytes;
     if (crew.disk().usedRatio() + (double) bytes / crew.disk().limitBytes() > TAKE_UP_TO) {
       crowdedOut = true;
       throw new CancellationException();

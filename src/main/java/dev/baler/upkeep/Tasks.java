@@ -1,22 +1,72 @@
 package dev.baler.upkeep;
 
+import dev.baler.ledger.Lake;
+import dev.baler.ledger.Unsettled;
 import dev.baler.settings.CompactionSettings;
+import dev.baler.settings.Location;
 import dev.baler.settings.Settings;
+import dev.baler.settings.StreamSettings;
+import dev.baler.store.Store;
 import dev.baler.store.Stores;
+import dev.baler.table.Warehouse;
 import dev.baler.upkeep.UpkeepState.Task;
+import java.util.EnumMap;
+import java.util.List;
 import java.util.Map;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.TableProperties;
 
 /** Which tasks a stream has. */
 final class Tasks {
   private Tasks() {}
 
-  static Map<Task, Consumer<Shift>> of(String stream, Settings settings, Stores stores) {
-    CompactionSettings compaction = settings.stream(stream).table().compaction();
-    if (!compaction.enabled() || settings.stream(stream).table().isIceberg()) {
-      return Map.of();
+  static Map<Task, Consumer<Shift>> of(
+      String name, Settings settings, Stores stores, Warehouse warehouse) {
+    StreamSettings stream = settings.stream(name);
+    Location location = settings.tableOf(name);
+    if (stream.table().isIceberg()) {
+      Store ledger = Lake.open(stores, settings, name).ledger();
+      return of(
+          new Site(
+              stream,
+              warehouse.table(name),
+              stores.open(location),
+              () -> Unsettled.keys(ledger).orElse(List.of())));
     }
-    FolderMerge folder = new FolderMerge(stores, settings.tableOf(stream), compaction);
-    return Map.of(Task.RECOVERY, folder::recover, Task.COMPACTION, folder::merge);
+    CompactionSettings compaction = stream.table().compaction();
+    FolderMerge folder = new FolderMerge(stores, location, compaction);
+    return compaction.enabled()
+        ? Map.of(Task.RECOVERY, folder::recover, Task.COMPACTION, folder::merge)
+        : Map.of();
+  }
+
+  static Map<Task, Consumer<Shift>> of(Site site) {
+    Map<Task, Consumer<Shift>> tasks = new EnumMap<>(Task.class);
+    if (site.settings().table().compaction().enabled()) {
+      tasks.put(Task.COMPACTION, on(site, new TableMerge(site)::run));
+    }
+    tasks.put(Task.MANIFESTS, on(site, (table, shift) -> ManifestMerge.run(site, table, shift)));
+    tasks.put(Task.EXPIRY, deleting(site, (table, shift) -> new Expiry(site, table, shift).run()));
+    tasks.put(
+        Task.ORPHANS, deleting(site, (table, shift) -> new Orphans(site, table, shift).run()));
+    return tasks;
+  }
+
+  /** There is nothing to do until the table has been made. */
+  private static Consumer<Shift> on(Site site, BiConsumer<Table, Shift> task) {
+    return shift -> site.table().load().ifPresent(table -> task.accept(table, shift));
+  }
+
+  /** Heeds Iceberg's own switch for a table that shares its files. */
+  private static Consumer<Shift> deleting(Site site, BiConsumer<Table, Shift> task) {
+    return on(
+        site,
+        (table, shift) -> {
+          if (Site.versionOf(table).propertyAsBoolean(TableProperties.GC_ENABLED, true)) {
+            task.accept(table, shift);
+          }
+        });
   }
 }

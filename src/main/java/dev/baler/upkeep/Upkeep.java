@@ -7,6 +7,7 @@ import dev.baler.settings.SettingsException;
 import dev.baler.settings.StreamSettings;
 import dev.baler.store.StoreException;
 import dev.baler.store.Stores;
+import dev.baler.table.Warehouse;
 import dev.baler.upkeep.UpkeepState.Task;
 import java.util.List;
 import java.util.Map;
@@ -15,6 +16,7 @@ import java.util.concurrent.CancellationException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.Lock;
 import java.util.function.Consumer;
+import org.apache.iceberg.exceptions.NotFoundException;
 import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
@@ -42,8 +44,9 @@ public final class Upkeep {
   }
 
   /** Null if the stream needs none. Touches no store and no catalog until a task is due. */
-  public static @Nullable Upkeep of(String stream, Settings settings, Stores stores, Crew crew) {
-    Map<Task, Consumer<Shift>> tasks = Tasks.of(stream, settings, stores);
+  public static @Nullable Upkeep of(
+      String stream, Settings settings, Stores stores, Warehouse warehouse, Crew crew) {
+    Map<Task, Consumer<Shift>> tasks = Tasks.of(stream, settings, stores, warehouse);
     return tasks.isEmpty() ? null : new Upkeep(stream, settings.stream(stream), tasks, crew);
   }
 
@@ -128,6 +131,7 @@ public final class Upkeep {
     return failure instanceof UpkeepException
         || failure instanceof CompactionException
         || failure instanceof StoreException
+        || failure instanceof NotFoundException
         || failure instanceof LedgerException
         || failure instanceof SettingsException;
   }

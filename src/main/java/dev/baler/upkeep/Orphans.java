@@ -1,0 +1,109 @@
+package dev.baler.upkeep;
+
+import com.google.common.collect.HashMultimap;
+import com.google.common.collect.Multimap;
+import com.google.common.util.concurrent.MoreExecutors;
+import dev.baler.store.BulkStore;
+import dev.baler.store.Store.Listed;
+import dev.baler.upkeep.Reach.Depth;
+import dev.baler.upkeep.UpkeepState.Count;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Pattern;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.TableMetadata;
+
+/**
+ * Deletes the old files in a table's folder that nothing names.
+ *
+ * <p>A file goes from the ledger to the table, and is never in neither. So the folder is listed
+ * first, then the ledger is read, and the table last.
+ */
+final class Orphans {
+  /** What Iceberg's writers make, and where. Any other file is somebody else's. */
+  private static final Pattern OF_A_TABLE =
+      Pattern.compile(
+          "data/.*\\.(parquet|avro|orc|puffin)"
+              + "|metadata/[^/]+\\.(avro|parquet|stats|puffin|metadata\\.json(\\.gz)?)");
+
+  /** A partition's folder may start with anything. */
+  private static final Pattern HIDDEN = Pattern.compile("/[_.][^/=]*(/|$)");
+
+  /** What a crash left of an upload goes at this age. */
+  private static final Duration STAGED_AGE = Duration.ofDays(1);
+
+  private final Site site;
+  private final Table table;
+  private final BulkStore folder;
+  private final Shift shift;
+  private final Reach reach;
+  private final Neighbours neighbours;
+  private final Multimap<String, String> suspects = HashMultimap.create();
+  private final List<String> orphans = new ArrayList<>();
+
+  Orphans(Site site, Table table, Shift shift) {
+    this.site = site;
+    this.table = table;
+    this.folder = site.folder();
+    this.shift = shift;
+    this.reach = new Reach(site, table, shift);
+    this.neighbours = new Neighbours(table, folder);
+  }
+
+  /** Takes about a batch of them at most, and leaves the rest to the next run. */
+  void run() {
+    folder.sweep(shift.started().minus(STAGED_AGE));
+    Instant cutoff = shift.started().minus(site.settings().table().snapshots().orphanAge());
+    folder.scan(MoreExecutors.newSequentialExecutor(Runnable::run), file -> consider(file, cutoff));
+    judge();
+    if (orphans.isEmpty()) {
+      return;
+    }
+    neighbours.requireNoneInSameFolder(shift);
+    for (String key : orphans) {
+      shift.checkpoint();
+      if (!neighbours.own(key)) {
+        folder.delete(key);
+        shift.logbook().add(Count.ORPHANS_DELETED, 1);
+      }
+    }
+  }
+
+  private void consider(Listed file, Instant cutoff) {
+    shift.checkpoint();
+    String key = file.key();
+    neighbours.note(key);
+    if (orphans.size() < Reach.BATCH
+        && file.modified().isBefore(cutoff)
+        && OF_A_TABLE.matcher(key).matches()
+        && !HIDDEN.matcher(key).find()
+        && TablePaths.keyIn("/", "/" + key).filter(key::equals).isPresent()) {
+      suspects.put(TablePaths.nameOf(key), key);
+      if (suspects.size() >= Reach.BATCH) {
+        judge();
+      }
+    }
+  }
+
+  private void judge() {
+    if (suspects.isEmpty()) {
+      return;
+    }
+    site.unsettledNames().forEach(suspects::removeAll);
+    TableMetadata version = site.reload(table);
+    // No manifest names a metadata file, so one of those need not keep the walk going.
+    Multimap<String, String> versions = HashMultimap.create();
+    for (String name : List.copyOf(suspects.keySet())) {
+      if (Neighbours.isVersion(name)) {
+        versions.putAll(name, suspects.removeAll(name));
+      }
+    }
+    reach.strike(version, suspects.keySet(), Depth.FILES, snapshot -> false);
+    Reach.namedBy(version).forEach(path -> versions.removeAll(TablePaths.nameOf(path)));
+    suspects.putAll(versions);
+    suspects.values().stream().filter(key -> !neighbours.own(key)).forEach(orphans::add);
+    suspects.clear();
+  }
+}

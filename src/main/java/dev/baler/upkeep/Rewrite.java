@@ -1,0 +1,205 @@
+package dev.baler.upkeep;
+
+import dev.baler.compact.GroupMerge;
+import dev.baler.compact.GroupMerge.Shape;
+import dev.baler.compact.GroupMerge.UnfitFiles;
+import dev.baler.compact.Merged;
+import dev.baler.store.BulkStore;
+import dev.baler.store.Store.Listed;
+import dev.baler.table.Footers;
+import dev.baler.table.Locations;
+import dev.baler.upkeep.Reach.Depth;
+import dev.baler.upkeep.UpkeepState.Task;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Predicate;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.MetricsConfig;
+import org.apache.iceberg.RewriteFiles;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.exceptions.ValidationException;
+import org.apache.parquet.format.CompressionCodec;
+import org.jboss.logging.Logger;
+
+/**
+ * Replaces groups of a snapshot's files, each of one partition and free of deletes, by merged ones.
+ *
+ * <p>A merged file keeps that snapshot's sequence number, so an equality delete that lands
+ * meanwhile applies to it. A position delete or a deletion vector that lands meanwhile, or the
+ * removal of an input, has the commit refused. An append conflicts with nothing.
+ */
+final class Rewrite {
+  private static final Logger LOG = Logger.getLogger(Rewrite.class);
+
+  private final Site site;
+  private final Table table;
+  private final TableMetadata version;
+  private final BulkStore folder;
+  private final Shift shift;
+
+  /** The groups are of the table's current snapshot. */
+  Rewrite(Site site, Table table, Shift shift) {
+    this.site = site;
+    this.table = table;
+    this.version = Site.versionOf(table);
+    this.folder = site.folder();
+    this.shift = shift;
+  }
+
+  /** Merges what it can of the group. Returns, by path, why the rest can never be. */
+  Map<String, String> run(List<DataFile> group, long targetBytes) {
+    shift.takeDisk(Math.min(targetBytes, 2 * sizeOf(group)));
+    Map<String, DataFile> inputs = new LinkedHashMap<>();
+    group.forEach(file -> inputs.put(keyOf(file), file));
+    Map<String, String> unfit = new LinkedHashMap<>();
+    while (inputs.size() > 1) {
+      Map<String, String> reasons = replace(inputs, targetBytes);
+      if (reasons.isEmpty()) {
+        break;
+      }
+      reasons.forEach(
+          (key, why) -> unfit.put(Objects.requireNonNull(inputs.remove(key)).location(), why));
+    }
+    return unfit;
+  }
+
+  /** Changes nothing if some of them are unfit, and then says why, by key. */
+  private Map<String, String> replace(Map<String, DataFile> inputs, long targetBytes) {
+    List<DataFile> outputs = new ArrayList<>();
+    Instant began = shift.now();
+    try {
+      merge(inputs, targetBytes, outputs);
+      requireSound(inputs.values(), outputs, began);
+    } catch (UnfitFiles e) {
+      discard(outputs);
+      return e.reasons();
+    } catch (RuntimeException e) {
+      discard(outputs);
+      throw e;
+    }
+    if (outputs.size() >= inputs.size()) {
+      discard(outputs);
+      return Map.of(inputs.keySet().iterator().next(), "merging it would leave no fewer files");
+    }
+    commit(inputs.values(), outputs);
+    return Map.of();
+  }
+
+  private void merge(Map<String, DataFile> inputs, long targetBytes, List<DataFile> outputs)
+      throws UnfitFiles {
+    List<Listed> files =
+        inputs.entrySet().stream()
+            .map(
+                input ->
+                    new Listed(input.getKey(), input.getValue().fileSizeInBytes(), Instant.EPOCH))
+            .toList();
+    Shape shape = new Shape(targetBytes, codec(), Fields.of(version, inputs), Map.of());
+    DataFile first = inputs.values().iterator().next();
+    new GroupMerge(shift.scratchDir(), shift.limits())
+        .merge(folder, files, shape, merged -> outputs.add(upload(merged, first)));
+  }
+
+  private CompressionCodec codec() {
+    return switch (site.settings().files().compression()) {
+      case ZSTD -> CompressionCodec.ZSTD;
+      case GZIP -> CompressionCodec.GZIP;
+      case SNAPPY, NONE -> CompressionCodec.SNAPPY;
+    };
+  }
+
+  /** Puts it beside one of its inputs. */
+  private DataFile upload(Merged merged, DataFile input) {
+    String beside = keyOf(input);
+    String key = beside.substring(0, beside.lastIndexOf('/') + 1) + merged.name();
+    folder.publish(folder.stage(key, merged.path()));
+    if (folder.size(key).orElse(-1) != merged.sizeBytes()) {
+      throw new UpkeepException(folder.location().resolve(key) + " is gone after its upload");
+    }
+    try {
+      return Footers.describe(
+              merged.path(), version.spec(input.specId()), MetricsConfig.forTable(table))
+          .withPath(Locations.uri(folder.location().resolve(key)))
+          .withPartition(input.partition())
+          .build();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private void requireSound(Collection<DataFile> inputs, List<DataFile> outputs, Instant began) {
+    if (rowsOf(inputs) != rowsOf(outputs)) {
+      throw new UpkeepException(
+          "the table says that %s and the files beside it have %d rows, but they have %d, so they stay"
+              .formatted(inputs.iterator().next().location(), rowsOf(inputs), rowsOf(outputs)));
+    }
+    // Another instance may be removing orphans.
+    Duration longest = site.settings().table().snapshots().orphanAge().dividedBy(2);
+    if (shift.now().isAfter(began.plus(longest))) {
+      throw new UpkeepException(
+          "a group took more than half of snapshots.orphan-age; raise that, or lower"
+              + " compaction.max-group-size");
+    }
+  }
+
+  /** After any other failure than a refusal the outputs stay, since the commit may yet land. */
+  private void commit(Collection<DataFile> inputs, List<DataFile> outputs) {
+    Snapshot start = version.currentSnapshot();
+    try {
+      Commits.commit(
+          site.table(),
+          Task.COMPACTION,
+          pinned -> {
+            RewriteFiles rewrite =
+                pinned
+                    .newRewrite()
+                    .validateFromSnapshot(start.snapshotId())
+                    .dataSequenceNumber(start.sequenceNumber());
+            inputs.forEach(rewrite::deleteFile);
+            outputs.forEach(rewrite::addFile);
+            return rewrite;
+          });
+    } catch (ValidationException refused) {
+      LOG.infof("A merge in %s is dropped, as another writer changed its files", site.table().id());
+      discardUnlessLanded(outputs);
+      return;
+    }
+    shift.logbook().merged(inputs.size(), sizeOf(inputs), outputs.size());
+  }
+
+  /** A request that some client or proxy sent twice is refused because it has landed. */
+  private void discardUnlessLanded(List<DataFile> outputs) {
+    Map<String, DataFile> byName = new HashMap<>();
+    outputs.forEach(file -> byName.put(TablePaths.nameOf(file.location()), file));
+    Predicate<Snapshot> isEarlier = snapshot -> version.snapshot(snapshot.snapshotId()) != null;
+    new Reach(site, table, shift)
+        .strike(site.reload(table), byName.keySet(), Depth.FILES, isEarlier);
+    discard(byName.values());
+  }
+
+  private void discard(Collection<DataFile> outputs) {
+    outputs.forEach(file -> folder.delete(keyOf(file)));
+  }
+
+  private String keyOf(DataFile file) {
+    return TablePaths.keyIn(version.location(), file.location()).orElseThrow();
+  }
+
+  private static long sizeOf(Collection<DataFile> files) {
+    return files.stream().mapToLong(DataFile::fileSizeInBytes).sum();
+  }
+
+  private static long rowsOf(Collection<DataFile> files) {
+    return files.stream().mapToLong(DataFile::recordCount).sum();
+  }
+}

@@ -1,0 +1,42 @@
+package dev.baler.upkeep;
+
+import dev.baler.settings.StreamSettings;
+import dev.baler.store.BulkStore;
+import dev.baler.table.StreamTable;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import org.apache.iceberg.HasTableOperations;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.TableMetadata;
+
+/**
+ * An Iceberg table and what is around it.
+ *
+ * @param folder the table's location, outside of which nothing is merged or taken for an orphan
+ * @param unsettledKeys asks the ledger for the files that it has committed and not yet seen in the
+ *     table
+ */
+record Site(
+    StreamSettings settings,
+    StreamTable table,
+    BulkStore folder,
+    Supplier<List<String>> unsettledKeys) {
+  static TableMetadata versionOf(Table table) {
+    return ((HasTableOperations) table).operations().current();
+  }
+
+  /** The present version of the table that {@code earlier} is a version of. */
+  TableMetadata reload(Table earlier) {
+    return table
+        .load()
+        .filter(now -> now.uuid().equals(earlier.uuid()))
+        .map(Site::versionOf)
+        .orElseThrow(() -> new UpkeepException("the table " + table.id() + " has been dropped"));
+  }
+
+  Set<String> unsettledNames() {
+    return unsettledKeys.get().stream().map(TablePaths::nameOf).collect(Collectors.toSet());
+  }
+}

@@ -1,0 +1,303 @@
+package dev.baler.upkeep;
+
+import static dev.baler.upkeep.UpkeepState.Task.COMPACTION;
+import static dev.baler.upkeep.UpkeepState.Task.EXPIRY;
+import static dev.baler.upkeep.UpkeepState.Task.MANIFESTS;
+import static dev.baler.upkeep.UpkeepState.Task.ORPHANS;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.baler.testing.InMemory;
+import dev.baler.testing.Quiet;
+import dev.baler.upkeep.OtherTool.Delete;
+import dev.baler.upkeep.UpkeepState.Count;
+import dev.baler.upkeep.Yard.Fault;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+import java.util.Set;
+import java.util.stream.IntStream;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.DataFiles;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.exceptions.NotFoundException;
+import org.apache.iceberg.exceptions.ValidationException;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Manifests, expiry and orphans. */
+class CleanUpTest {
+  @RegisterExtension static final Quiet QUIET = new Quiet("dev.baler.upkeep");
+  @RegisterExtension static final Quiet QUIET_ICEBERG = new Quiet("org.apache.iceberg");
+
+  private static final String CONTENT = "data/.*|metadata/.*\\.avro";
+
+  @TempDir(factory = InMemory.class)
+  Path folder;
+
+  private Yard yard;
+  private OtherTool tool;
+
+  @BeforeEach
+  void start() {
+    yard = new Yard(folder, 2, "{snapshots.keep-last: 1}");
+    tool = new OtherTool(yard.table());
+  }
+
+  @AfterEach
+  void close() {
+    yard.close();
+  }
+
+  @Test
+  void smallManifestsBecomeOneAndDeletesStillApply() {
+    DataFile first = tool.append("a", 0, 1);
+    tool.delete(Delete.EQUALITY, first, 0, 0);
+    IntStream.range(2, 11).forEach(id -> tool.append("a", id));
+    tool.append("a", 0);
+
+    yard.run(MANIFESTS);
+    long merged = yard.table().currentSnapshot().snapshotId();
+    yard.run(MANIFESTS);
+
+    Table table = yard.table();
+    assertThat(table.currentSnapshot().snapshotId()).isEqualTo(merged);
+    assertThat(table.currentSnapshot().dataManifests(table.io())).hasSize(1);
+    assertThat(tool.ids()).hasSize(11).doesNotHaveDuplicates();
+  }
+
+  @Test
+  void expiryDeletesReplacedFilesManifestsAndOldVersions() {
+    IntStream.range(0, 15).forEach(id -> tool.append("a", id));
+    yard.run(COMPACTION);
+
+    yard.run(EXPIRY, Duration.ofHours(71));
+    assertThat(yard.table().snapshots()).hasSize(16);
+    yard.set("{snapshots.keep-last: 2}").run(EXPIRY);
+    assertThat(yard.table().snapshots()).hasSize(2);
+    assertThat(yard.stored("data/.*")).hasSize(16);
+    yard.set("{snapshots.keep-last: 1}").run(EXPIRY);
+
+    assertThat(yard.stored("data/.*")).hasSize(1);
+    assertThat(yard.stored(CONTENT)).isEqualTo(tool.needed());
+    assertThat(yard.stored("metadata/.*json")).hasSize(11);
+    assertThat(tool.ids()).hasSize(15);
+    assertThat(yard.state().count(Count.SNAPSHOTS_EXPIRED)).isEqualTo(15);
+  }
+
+  /** Branches, tags, rollbacks, staged and picked snapshots, and files that are added again. */
+  @ParameterizedTest
+  @ValueSource(ints = {1, 2, 3, 4})
+  void whateverTheHistoryExactlyTheNeededFilesStay(int seed) {
+    Random random = new Random(seed);
+    List<DataFile> written = new ArrayList<>(List.of(tool.append("a", -1)));
+    for (int step = 0; step < 45; step++) {
+      try {
+        change(step, random, written);
+      } catch (ValidationException notPossibleNow) {
+        continue;
+      }
+      if (step % 9 == 8) {
+        Set<String> orphans = yard.stored(CONTENT);
+        orphans.removeAll(tool.needed());
+        yard.set("{snapshots.keep-last: %d}".formatted(1 + random.nextInt(5))).run(EXPIRY);
+        orphans.addAll(tool.needed());
+        assertThat(yard.stored(CONTENT)).as("step %d", step).isEqualTo(orphans);
+      }
+    }
+    yard.run(ORPHANS);
+    assertThat(yard.stored(CONTENT)).isEqualTo(tool.needed());
+    assertThat(yard.state().count(Count.EXPIRED_FILES_DELETED)).isPositive();
+  }
+
+  private void change(int step, Random random, List<DataFile> written) {
+    Table table = yard.table();
+    List<Snapshot> snapshots = new ArrayList<>();
+    table.snapshots().forEach(snapshots::add);
+    long some = snapshots.get(random.nextInt(snapshots.size())).snapshotId();
+    DataFile old = written.get(random.nextInt(written.size()));
+    switch (random.nextInt(12)) {
+      case 0 -> table.manageSnapshots().createTag("t" + step, some).commit();
+      case 1 -> table.manageSnapshots().setCurrentSnapshot(some).commit();
+      case 2 -> table.newAppend().appendFile(tool.write("a", step)).toBranch("b").commit();
+      case 3 -> {
+        table.newAppend().appendFile(tool.write("a", step)).set("baler.x", "").stageOnly().commit();
+        long staged = tool.latestSnapshotId();
+        tool.append("b", step);
+        table.manageSnapshots().cherrypick(staged).commit();
+      }
+      case 4 -> table.newDelete().deleteFile(old).commit();
+      case 5 -> {
+        if (Files.exists(Yard.pathOf(old.location()))
+            && tool.files().stream().noneMatch(file -> file.location().equals(old.location()))) {
+          tool.add(old);
+        }
+      }
+      case 6, 7 -> yard.run(COMPACTION);
+      default -> {
+        written.add(tool.write("a", step));
+        table
+            .newFastAppend()
+            .appendFile(written.get(written.size() - 1))
+            .set("baler.x", "")
+            .commit();
+      }
+    }
+  }
+
+  @Test
+  void aFileThatAnotherToolAddsAgainOutlivesItsFirstSnapshot() {
+    DataFile file = tool.append("a", 1);
+    yard.table().newDelete().deleteFile(file).commit();
+    tool.add(file);
+
+    yard.set("{snapshots.keep-last: 2}").run(EXPIRY);
+
+    assertThat(yard.table().snapshots()).hasSize(2);
+    assertThat(tool.ids()).containsExactly(1L);
+  }
+
+  @Test
+  void expiryLeavesAFileThatWasAddedFromElsewhere() throws IOException {
+    DataFile own = tool.append("a", 1);
+    Path elsewhere = Files.copy(Yard.pathOf(own.location()), folder.resolve("theirs.parquet"));
+    DataFile added =
+        DataFiles.builder(yard.table().spec()).copy(own).withPath(elsewhere.toString()).build();
+    tool.add(added);
+    yard.table().newDelete().deleteFile(added).deleteFile(own).commit();
+
+    yard.run(EXPIRY);
+
+    assertThat(elsewhere).exists();
+    assertThat(yard.stored("data/.*")).isEmpty();
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "gc.enabled=false",
+        "history.expire.min-snapshots-to-keep=3",
+        "history.expire.max-snapshot-age-ms=2592000000"
+      })
+  void aTableThatAsksToKeepMoreIsHeeded(String property) {
+    String[] parts = property.split("=", -1);
+    yard.table().updateProperties().set(parts[0], parts[1]).commit();
+    IntStream.range(0, 3).forEach(id -> tool.append("a", id));
+    Path orphan = yard.plant("data/orphan.parquet");
+
+    yard.run(EXPIRY);
+    yard.run(ORPHANS);
+
+    assertThat(yard.table().snapshots()).hasSize(3);
+    assertThat(Files.exists(orphan)).isEqualTo(parts[0].equals("gc.enabled"));
+  }
+
+  @Test
+  void whatAnExpiryOfUnknownOutcomeLeavesGoesAsOrphans() {
+    IntStream.range(0, 3).forEach(id -> tool.append("a", id));
+    yard.run(COMPACTION);
+    yard.run(EXPIRY, Duration.ZERO);
+
+    yard.failCommits(Fault.LANDS_BUT_IS_UNKNOWN);
+    assertThatThrownBy(() -> yard.run(EXPIRY)).hasMessageContaining("UNKNOWN");
+    assertThat(yard.stored("data/.*")).hasSize(4);
+    yard.run(ORPHANS);
+
+    assertThat(yard.stored("data/.*")).hasSize(1);
+    assertThat(yard.stored(CONTENT)).isEqualTo(tool.needed());
+  }
+
+  @Test
+  void onlyOldFilesOfThisTableAreOrphans() {
+    tool.append("a", 1);
+    for (String key :
+        List.of(
+            "README.txt",
+            "dt=2026-01-01/baler-1.parquet",
+            "data/notes.csv",
+            "data/_temporary/0/part.parquet",
+            "data/.hidden.parquet",
+            "data/inner/data/x.parquet",
+            "data/inner/metadata/v1.metadata.json",
+            "data/delta/part.parquet",
+            "data/delta/_delta_log/0.json",
+            "metadata/version-hint.text",
+            "../s2/data/x.parquet")) {
+      yard.plant(key);
+    }
+    Set<String> before = yard.stored(".*");
+    List.of("data/_time_day=1/x.parquet", "metadata/x-m0.avro", "metadata/9-x.metadata.json")
+        .forEach(yard::plant);
+
+    yard.run(ORPHANS, Duration.ofHours(71));
+    assertThat(yard.state().count(Count.ORPHANS_DELETED)).isZero();
+    yard.run(ORPHANS);
+
+    assertThat(yard.stored(".*")).isEqualTo(before);
+    assertThat(yard.state().count(Count.ORPHANS_DELETED)).isEqualTo(3);
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "file:%s/data/a b.parquet",
+        "file://localhost%s//data/./a%%20b.parquet",
+        "s3a://mounted/elsewhere/data/a b.parquet"
+      })
+  void noSpellingHidesAFileFromItsTable(String spelling) {
+    DataFile model = tool.append("a", 1);
+    Path file = yard.plant("data/a b.parquet");
+    String path = spelling.formatted(file.getParent().getParent());
+    tool.add(DataFiles.builder(yard.table().spec()).copy(model).withPath(path).build());
+
+    yard.run(ORPHANS);
+
+    assertThat(file).exists();
+  }
+
+  @Test
+  void aFileOnItsWayFromTheLedgerToTheTableIsSpared() {
+    tool.append("a", 1);
+    DataFile pending = tool.write("a", 2);
+    DataFile moving = tool.write("a", 3);
+    tool.write("a", 4);
+
+    yard.pending(pending);
+    yard.beforeLedgerRead(() -> tool.add(moving));
+    yard.run(ORPHANS);
+    tool.add(pending);
+
+    assertThat(tool.ids()).containsExactlyInAnyOrder(1L, 2L, 3L);
+    assertThat(yard.stored("data/.*")).hasSize(3);
+  }
+
+  @Test
+  void aTableMadeAnewInItsFolderDoesNotTakeTheOldOneForOrphans() {
+    DataFile old = tool.append("a", 1);
+    yard.loseCatalog();
+    new OtherTool(yard.table()).append("a", 2);
+
+    assertThatThrownBy(() -> yard.run(ORPHANS)).hasMessageContaining("another table");
+    assertThat(Yard.pathOf(old.location())).exists();
+  }
+
+  @Test
+  void nothingIsRemovedWhileAManifestIsMissing() throws IOException {
+    DataFile file = tool.append("a", 1);
+    Table table = yard.table();
+    Files.delete(Yard.pathOf(table.currentSnapshot().allManifests(table.io()).get(0).path()));
+
+    assertThatThrownBy(() -> yard.run(ORPHANS)).isInstanceOf(NotFoundException.class);
+    assertThat(Yard.pathOf(file.location())).exists();
+  }
+}

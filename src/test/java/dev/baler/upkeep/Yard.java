@@ -1,0 +1,256 @@
+package dev.baler.upkeep;
+
+import static dev.baler.upkeep.OtherTool.unchecked;
+import static org.apache.iceberg.types.Types.NestedField.optional;
+
+import dev.baler.buffer.DiskBudget;
+import dev.baler.config.ConfigLoader;
+import dev.baler.settings.Location;
+import dev.baler.settings.Settings;
+import dev.baler.store.BulkStore;
+import dev.baler.store.Store;
+import dev.baler.store.Stores;
+import dev.baler.table.Catalogs;
+import dev.baler.table.Locations;
+import dev.baler.table.StoreIO;
+import dev.baler.table.Warehouse;
+import dev.baler.upkeep.UpkeepState.Task;
+import dev.baler.upkeep.WrappedCatalog.Call;
+import java.io.Closeable;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.TableOperations;
+import org.apache.iceberg.catalog.Catalog;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.exceptions.CommitFailedException;
+import org.apache.iceberg.exceptions.CommitStateUnknownException;
+import org.apache.iceberg.types.Types;
+
+/**
+ * A table on disk in a SQLite catalog, whose upkeep a test runs task by task and interferes with.
+ */
+final class Yard implements AutoCloseable {
+  private static final TableIdentifier ID = TableIdentifier.of("baler", "s");
+  private static final Schema SCHEMA =
+      new Schema(
+          optional(1, "id", Types.LongType.get()),
+          optional(2, "p", Types.StringType.get()),
+          optional(3, "n", Types.IntegerType.get()),
+          optional(4, "note", Types.StringType.get()));
+
+  /** What becomes of upkeep's next commit; or, if it is refused, of all of them. */
+  enum Fault {
+    REFUSED,
+    LANDS_BUT_IS_REFUSED,
+    LANDS_BUT_IS_UNKNOWN,
+    LANDS_LATE
+  }
+
+  private final Path folder;
+  private final int formatVersion;
+  private final Stores stores;
+  private final Catalog catalog;
+  private final Warehouse warehouse;
+  private final Logbook logbook = new Logbook();
+  private final Map<String, Runnable> hooks = new HashMap<>();
+  private final List<String> pending = new ArrayList<>();
+  private Settings settings;
+  private Map<Task, Consumer<Shift>> tasks;
+  private Table table;
+  private Duration ahead = Duration.ZERO;
+  private Fault fault;
+  private Runnable lateCommit = () -> {};
+
+  Yard(Path folder, int formatVersion, String stream) {
+    this.folder = folder;
+    this.formatVersion = formatVersion;
+    this.settings = settingsIn(folder, stream);
+    this.stores = new Stores(settings.store());
+    this.catalog = Catalogs.open(settings, new StoreIO(stores));
+    this.warehouse =
+        WrappedCatalog.warehouse(
+            settings,
+            stores,
+            (real, id) ->
+                WrappedCatalog.intercept(
+                    TableOperations.class,
+                    WrappedCatalog.load(real, id),
+                    call -> call.name().equals("commit") ? commit(call) : call.proceed().get()));
+    create();
+    set(stream);
+  }
+
+  static Settings settings(String yaml) {
+    return ConfigLoader.settings("baler: " + yaml);
+  }
+
+  static Settings settingsIn(Path folder, String stream) {
+    return settings(
+        """
+        {destination: DIR/lake, data-dir: DIR/work, iceberg.catalog: {uri: 'jdbc:sqlite:DIR/catalog.db'},
+          defaults: {table-format: iceberg}, streams: {s: %s}}"""
+            .replace("DIR", folder.toString())
+            .formatted(stream));
+  }
+
+  static Path pathOf(String uri) {
+    return Path.of(Locations.parse(uri).path());
+  }
+
+  /** Changes the stream's settings. */
+  Yard set(String stream) {
+    settings = settingsIn(folder, stream);
+    tasks =
+        Tasks.of(
+            new Site(
+                settings.stream("s"),
+                warehouse.table("s"),
+                WrappedCatalog.intercept(BulkStore.class, stores.open(location()), this::hooked),
+                this::readLedger));
+    return this;
+  }
+
+  /** As another tool has it. */
+  Table table() {
+    table.refresh();
+    return table;
+  }
+
+  /** Runs a task when all that there is has grown old. */
+  void run(Task task) {
+    run(task, Duration.ofDays(10));
+  }
+
+  void run(Task task, Duration later) {
+    ahead = later;
+    Crew crew = new Crew(new DiskBudget(10L << 30), folder, () -> Instant.now().plus(ahead));
+    try (Shift shift = new Shift(crew, logbook, () -> true)) {
+      tasks.get(task).accept(shift);
+    }
+  }
+
+  void pass(Duration time) {
+    ahead = ahead.plus(time);
+  }
+
+  UpkeepState state() {
+    return logbook.state();
+  }
+
+  void duringMerge(Runnable once) {
+    hooks.put("stage", once);
+  }
+
+  void beforeCommit(Runnable once) {
+    hooks.put("commit", once);
+  }
+
+  void beforeLedgerRead(Runnable once) {
+    hooks.put("ledger", once);
+  }
+
+  void failCommits(Fault how) {
+    fault = how;
+  }
+
+  void landLateCommit() {
+    lateCommit.run();
+  }
+
+  /** Has the ledger name a file that is yet to be appended. */
+  void pending(DataFile file) {
+    pending.add(TablePaths.keyIn(table.location(), file.location()).orElseThrow());
+  }
+
+  /** Forgets the table, and makes another in its folder. */
+  void loseCatalog() {
+    catalog.dropTable(ID, false);
+    create();
+  }
+
+  /** Makes a file that is in no table. */
+  Path plant(String key) {
+    Path file = Path.of(location().path()).resolve(key).normalize();
+    unchecked(() -> Files.createDirectories(file.getParent()));
+    return unchecked(() -> Files.writeString(file, "half-writ"));
+  }
+
+  /** The keys in the table's folder that match. */
+  Set<String> stored(String pattern) {
+    return stores.open(location()).list("").stream()
+        .map(Store.Listed::key)
+        .filter(key -> key.matches(pattern))
+        .collect(Collectors.toCollection(TreeSet::new));
+  }
+
+  @Override
+  public void close() {
+    warehouse.close();
+    unchecked(
+        () -> {
+          ((Closeable) catalog).close();
+          return true;
+        });
+  }
+
+  private void create() {
+    table =
+        catalog.createTable(
+            ID,
+            SCHEMA,
+            PartitionSpec.builderFor(SCHEMA).identity("p").build(),
+            Locations.uri(location()),
+            Map.of("format-version", String.valueOf(formatVersion)));
+  }
+
+  private Location location() {
+    return settings.tableOf("s");
+  }
+
+  private List<String> readLedger() {
+    runHook("ledger");
+    return pending;
+  }
+
+  private Object hooked(Call call) {
+    runHook(call.name());
+    return call.proceed().get();
+  }
+
+  private void runHook(String name) {
+    Runnable hook = hooks.remove(name);
+    if (hook != null) {
+      hook.run();
+    }
+  }
+
+  private Object commit(Call call) {
+    Fault now = fault;
+    if (now == null) {
+      return hooked(call);
+    }
+    fault = now == Fault.REFUSED ? now : null;
+    if (now == Fault.LANDS_LATE) {
+      lateCommit = call.proceed()::get;
+    } else if (now != Fault.REFUSED) {
+      var unused = call.proceed().get();
+    }
+    throw now.name().endsWith("REFUSED")
+        ? new CommitFailedException("%s", now)
+        : new CommitStateUnknownException(new IllegalStateException(now.name()));
+  }
+}
