@@ -29,7 +29,7 @@ class ArchitectureTest {
   private static final List<List<String>> LAYERS =
       List.of(
           EDGES,
-          List.of("intake", "avro", "send", "ddl", "inspect"),
+          List.of("intake", "avro", "send", "ddl", "inspect", "retype"),
           List.of("pipeline"),
           List.of("upkeep"),
           List.of(

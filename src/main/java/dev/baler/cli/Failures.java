@@ -5,6 +5,7 @@ import dev.baler.compact.CompactionException;
 import dev.baler.ledger.LedgerException;
 import dev.baler.log.LogException;
 import dev.baler.pipeline.StartException;
+import dev.baler.retype.RetypeException;
 import dev.baler.send.SendException;
 import dev.baler.settings.SettingsException;
 import dev.baler.store.StoreException;
@@ -31,6 +32,7 @@ final class Failures {
           LogException.class,
           LedgerException.class,
           CompactionException.class,
+          RetypeException.class,
           SendException.class);
 
   private Failures() {}

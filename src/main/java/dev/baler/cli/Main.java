@@ -29,6 +29,7 @@ public final class Main {
             .addSubcommand(new SendCommand())
             .addSubcommand(new InspectCommand())
             .addSubcommand(new CompactCommand())
+            .addSubcommand(new RetypeCommand())
             .addSubcommand(new DdlCommand())
             .addSubcommand(new CheckCommand())
             .setCaseInsensitiveEnumValuesAllowed(true)

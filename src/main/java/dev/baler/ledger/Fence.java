@@ -65,18 +65,24 @@ public final class Fence {
     return shelf.readHead().map(Versioned::head);
   }
 
-  /** The head with this fence or an earlier one; empty if a commit is pending or a writer won. */
-  public Optional<Head> raise(String change) {
+  /**
+   * Puts the fence up, if the head is still the one that was seen and has no pending commit.
+   *
+   * @return the fence that is up on that head, whoever's it is; empty if a writer is at work
+   */
+  public Optional<Raised> raise(Head seen, String change) {
     Versioned current = read();
     Head head = current.head();
-    if (in(head).isPresent()) {
-      return Optional.of(head);
+    Optional<Raised> raised = in(head);
+    if (raised.isPresent()) {
+      return raised.filter(up -> raised.equals(in(seen)) || up.number() == seen.number() + 1);
     }
-    if (head.manifests().stream().anyMatch(Head.Live::pending)) {
+    if (head.number() != seen.number() || head.manifests().stream().anyMatch(Head.Live::pending)) {
       return Optional.empty();
     }
     Head next = head.withNotes(Map.of(NOTE, (head.number() + 1) + " " + change));
-    return shelf.swapHead(current, next).map(Versioned::head);
+    swap(current, next);
+    return in(next);
   }
 
   /**
@@ -102,6 +108,10 @@ public final class Fence {
             head.manifests(),
             head.keyFiles(),
             new TreeMap<>(Maps.filterKeys(head.notes(), key -> !NOTE.equals(key))));
+    swap(current, next);
+  }
+
+  private void swap(Versioned current, Head next) {
     if (shelf.swapHead(current, next).isEmpty()) {
       throw Shelf.contested(shelf.name(Shelf.HEAD));
     }

@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What giving one field another type does to a stream's columns. Immutable. */
@@ -58,8 +59,9 @@ public final class Retyping {
 
   /** Whether the field's own column, or a sibling, could have this name. */
   public boolean mayBeNamed(String name) {
-    String own = rules.nameOf(lastKey());
-    return name.equals(own) || name.startsWith(own + "__");
+    return name.equals(rules.nameOf(lastKey()))
+        || Stream.of(Kind.values())
+            .anyMatch(kind -> name.equals(rules.siblingNameOf(lastKey(), ColumnType.of(kind))));
   }
 
   /** Whether the field has a column among these. */

@@ -29,6 +29,9 @@ class UsageTest {
           ddl clicks => Missing required option: '--engine=ENGINE'
           ddl clicks --engine oracle => athena
           ddl ../x --engine duckdb => STREAM takes up to 200 letters
+          retype clicks price => as FIELD=TYPE, such as price=double
+          retype clicks a..b=long => is not a path
+          retype ../x a=long => STREAM takes up to 200 letters
           send --stream a no-file => Missing required option: '--url=URL'
           send --url localhost:0 --stream a no-file => --url must be like
           send --url http://me:hunter2@127.0.0.1:0 --stream a no-file => --url must be like

@@ -1,0 +1,59 @@
+package dev.baler.compact;
+
+import dev.baler.store.BulkStore;
+import dev.baler.store.Store.Listed;
+import dev.baler.store.Store.Staged;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.UUID;
+import java.util.concurrent.Executor;
+
+/**
+ * Replaces files of one folder through its journal, for work other than merging. So it is safe
+ * beside compactions, and either finishes what the other was killed in. For one thread.
+ */
+public final class FolderSwap {
+  private final BulkStore folder;
+  private final Journal journal;
+  private final List<Stamp> replaced = new ArrayList<>();
+  private final List<Staged> outputs = new ArrayList<>();
+
+  /** The folder must be opened to stage in itself, as every compaction opens it. */
+  public FolderSwap(BulkStore folder, Executor io) {
+    this.folder = folder;
+    this.journal = new Journal(folder, io);
+  }
+
+  /** Finishes any swap, and lists the folder at a time when none was under way. */
+  public List<Listed> filesAtRest() {
+    while (true) {
+      long number = journal.settle().number();
+      List<Listed> files = Retry.get(() -> folder.listLevel("", Integer.MAX_VALUE));
+      if (journal.read().number() == number) {
+        return files;
+      }
+    }
+  }
+
+  /** Notes that the staged file has the rows of the input, which was read from this folder. */
+  public void add(ParquetInput input, Staged output) {
+    replaced.add(input.stamp());
+    outputs.add(output);
+  }
+
+  /**
+   * Replaces all that were added, or none.
+   *
+   * @param blocker a file with no rows, for the name of an output that is lost
+   * @return true if it is known to be done; otherwise the folder has to be looked at again
+   */
+  public boolean commit(byte[] blocker) {
+    return journal.commit(
+        new Job(UUID.randomUUID().toString(), outputs, replaced, null, blocker), List.of());
+  }
+
+  /** Removes the staged files, in place of a commit. */
+  public void discard() {
+    journal.discard(outputs);
+  }
+}

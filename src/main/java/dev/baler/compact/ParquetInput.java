@@ -1,0 +1,108 @@
+package dev.baler.compact;
+
+import dev.baler.store.Ranges;
+import dev.baler.store.Store.Listed;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import org.apache.parquet.column.ColumnDescriptor;
+import org.apache.parquet.column.ColumnReader;
+import org.apache.parquet.column.impl.ColumnReaderImpl;
+import org.apache.parquet.format.ColumnMetaData;
+import org.apache.parquet.format.RowGroup;
+import org.apache.parquet.io.api.PrimitiveConverter;
+import org.apache.parquet.schema.MessageType;
+
+/** One stored Parquet file, read a page of each column at a time, whatever its size. */
+public final class ParquetInput {
+  /** What is fetched ahead, for all the columns together. */
+  private static final int BUFFER_BYTES = 16 << 20;
+
+  /** The file's own fault, where an outage is the store's. The message says what is wrong. */
+  public static final class Unreadable extends RuntimeException {
+    private static final long serialVersionUID = 1L;
+
+    private final boolean gone;
+
+    private Unreadable(Unfit why) {
+      super(why.getMessage(), why);
+      this.gone = why.reason == Unfit.Reason.GONE;
+    }
+
+    /** Words a failure in decoding; or throws the store's exception, if that caused it. */
+    public static Unreadable from(RuntimeException failure) {
+      return failure instanceof Unreadable known ? known : new Unreadable(Unfit.from(failure));
+    }
+
+    /** Whether it was deleted after it was listed. */
+    public boolean isGone() {
+      return gone;
+    }
+  }
+
+  /** One column of one row group, and how many values and nulls it has. */
+  public record Chunk(ColumnReader reader, long entries) {}
+
+  private final Listed file;
+  private final Content content;
+  private final Footer footer;
+  private final MessageType schema;
+  private final List<ColumnDescriptor> leaves;
+
+  /** Reads the footer, or throws {@link Unreadable}. */
+  public ParquetInput(Ranges store, Listed file) {
+    this.file = file;
+    try {
+      this.content = Content.open(store, file, 0);
+      this.footer = Footer.of(content);
+      this.schema = new Variants(null).of(footer).stored();
+    } catch (Unfit e) {
+      throw new Unreadable(e);
+    }
+    this.leaves = schema.getColumns();
+  }
+
+  public Listed file() {
+    return file;
+  }
+
+  public MessageType schema() {
+    return schema;
+  }
+
+  public Map<String, String> metadata() {
+    return footer.metadata();
+  }
+
+  public long rows() {
+    return footer.rows();
+  }
+
+  /** The rows of each row group. */
+  public List<Long> groupRows() {
+    return footer.stored().getRow_groups().stream().map(RowGroup::getNum_rows).toList();
+  }
+
+  /** Pass what this or its reader throws to {@link Unreadable#from}. */
+  public Chunk chunk(int group, int leaf) {
+    ColumnMetaData stored =
+        footer.stored().getRow_groups().get(group).getColumns().get(leaf).getMeta_data();
+    if (!Arrays.asList(leaves.get(leaf).getPath()).equals(stored.getPath_in_schema())) {
+      throw Unfit.damaged("its row groups and its schema have different columns");
+    }
+    int blockBytes = Math.max(BUFFER_BYTES / Math.max(leaves.size(), 4), 4 << 10);
+    long entries = stored.getNum_values();
+    return new Chunk(
+        new ColumnReaderImpl(
+            leaves.get(leaf),
+            Pages.reader(new Pages(content, stored, blockBytes), entries),
+            new PrimitiveConverter() {},
+            null),
+        entries);
+  }
+
+  Stamp stamp() {
+    return new Stamp(
+        file.key(), file.sizeBytes(), file.modified().toEpochMilli(), content.fingerprint());
+  }
+}

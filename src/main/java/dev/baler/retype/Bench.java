@@ -1,0 +1,77 @@
+package dev.baler.retype;
+
+import com.google.common.util.concurrent.ThreadFactoryBuilder;
+import dev.baler.compact.Progress;
+import dev.baler.compact.Scratch;
+import dev.baler.store.Fanout;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Collection;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.function.Consumer;
+import java.util.function.Function;
+
+/** One run's threads, scratch folder and progress. */
+final class Bench implements AutoCloseable {
+  private static final int REQUESTS = 16;
+
+  /** For one file at a time: the encoder, the pages being read, and room to collect garbage. */
+  private static final long WORKER_BYTES = 4 * FileChange.ENCODER_BYTES;
+
+  final Progress progress;
+  final Scratch scratch;
+
+  private final ExecutorService workers;
+  private final ExecutorService io;
+
+  Bench(Path tempDir, Progress progress) {
+    Runtime runtime = Runtime.getRuntime();
+    long threads = Math.min(2L * runtime.availableProcessors(), runtime.maxMemory() / WORKER_BYTES);
+    this.progress = progress;
+    this.scratch = Scratch.in(tempDir);
+    this.workers = pool("retype-%d", (int) Math.max(1, threads));
+    this.io = pool("retype-io-%d", REQUESTS);
+  }
+
+  /** For the requests that a store makes side by side. */
+  Executor io() {
+    return io;
+  }
+
+  /** Works on as many at a time as the heap has room for, and stops at the first failure. */
+  <T> void forEach(Collection<T> items, Consumer<T> work) {
+    Fanout tasks = new Fanout(workers);
+    items.forEach(item -> tasks.fork(() -> work.accept(item)));
+    tasks.join();
+  }
+
+  /** Rewrites a file into the scratch folder, where it is only for the length of {@code upload}. */
+  <T> T rewrite(FileChange file, Counts counts, Function<Path, T> upload) {
+    Path path = scratch.newFile();
+    try {
+      try {
+        counts.add(file.write(path, progress::advance));
+        return upload.apply(path);
+      } finally {
+        Files.deleteIfExists(path);
+      }
+    } catch (IOException e) {
+      throw Scratch.failure(path, e);
+    }
+  }
+
+  @Override
+  public void close() {
+    workers.shutdownNow();
+    io.shutdownNow();
+    scratch.close();
+  }
+
+  private static ExecutorService pool(String name, int threads) {
+    return Executors.newFixedThreadPool(
+        threads, new ThreadFactoryBuilder().setNameFormat(name).setDaemon(true).build());
+  }
+}

@@ -1,0 +1,134 @@
+package dev.baler.retype;
+
+import dev.baler.schema.Column;
+import dev.baler.schema.ColumnType;
+import dev.baler.schema.ColumnType.Kind;
+import dev.baler.schema.Columns;
+import dev.baler.schema.Retyping;
+import dev.baler.settings.Limits;
+import dev.baler.settings.StreamSettings;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * One retype of one stream, and what it means for the columns of any of its files.
+ *
+ * @param before the head's columns until the retype is finished
+ */
+record Change(
+    Retyping retyping, Columns before, Columns after, StreamSettings settings, Limits limits) {
+  static final String RESCUED = "_rescued";
+  static final List<String> OWN_COLUMNS = List.of("_time", "_received", RESCUED);
+
+  /** For Baler's own columns: no field that has a column has a NUL in its key. */
+  private static final String NO_KEY = "\0";
+
+  Change(Retyping retyping, Columns before, StreamSettings settings, Limits limits) {
+    this(retyping, before, retyping.apply(before), settings, limits);
+  }
+
+  String key(int depth) {
+    return retyping.field().keys().get(depth);
+  }
+
+  boolean isLast(int depth) {
+    return depth == retyping.field().keys().size() - 1;
+  }
+
+  /** Whether a column at this depth is the field's, or has structs on the way to it. */
+  boolean leadsToField(Column column, int depth) {
+    return column.key().equals(key(depth))
+        && (isLast(depth)
+            || inside(column).stream().anyMatch(inner -> leadsToField(inner, depth + 1)));
+  }
+
+  /** A file's columns, with the producer's keys, which only the head knows. */
+  List<Column> keyed(List<Column> stored) {
+    return keyed(stored, before.list(), after.list(), 0).stream()
+        .map(
+            column ->
+                OWN_COLUMNS.contains(column.name())
+                    ? new Column(column.name(), NO_KEY, column.type())
+                    : column)
+        .toList();
+  }
+
+  /** The columns that a file with these has once it is rewritten. */
+  List<Column> rewritten(List<Column> columns) {
+    return rewritten(columns, after.list(), 0);
+  }
+
+  /** Whether a file has a column of the field's that is to go. */
+  boolean hasOldColumn(List<Column> columns) {
+    return hasOldColumn(columns, after.list(), 0);
+  }
+
+  static List<Column> inside(Column column) {
+    return column.type().innermost().children();
+  }
+
+  static Optional<Column> named(List<Column> columns, String name) {
+    return columns.stream().filter(column -> column.name().equals(name)).findFirst();
+  }
+
+  static Column withInside(Column column, List<Column> inner) {
+    return column.withType(column.type().withInnermost(ColumnType.struct(inner)));
+  }
+
+  /** The depth is negative off the field's path. */
+  private List<Column> keyed(List<Column> stored, List<Column> old, List<Column> next, int depth) {
+    List<Column> keyed = new ArrayList<>();
+    for (Column column : stored) {
+      String name = column.name();
+      Optional<Column> was = named(old, name);
+      Optional<Column> is = named(next, name);
+      // The head no longer names the siblings of an earlier retype, which a late blocker may have.
+      boolean stray = depth >= 0 && isLast(depth) && retyping.mayBeNamed(name);
+      String key = was.or(() -> is).map(Column::key).orElse(stray ? key(depth) : name);
+      Column known = new Column(name, key, column.type());
+      if (column.type().innermost().kind() == Kind.STRUCT) {
+        boolean onPath = depth >= 0 && !isLast(depth) && key.equals(key(depth));
+        List<Column> oldInside = was.map(Change::inside).orElse(List.of());
+        List<Column> nextInside = is.map(Change::inside).orElse(List.of());
+        known =
+            withInside(
+                known, keyed(inside(column), oldInside, nextInside, onPath ? depth + 1 : -1));
+      }
+      keyed.add(known);
+    }
+    return keyed;
+  }
+
+  private List<Column> rewritten(List<Column> columns, List<Column> wanted, int depth) {
+    List<Column> all = new ArrayList<>(columns);
+    for (Column target : wanted.stream().filter(column -> leadsToField(column, depth)).toList()) {
+      if (isLast(depth)) {
+        int first = columns.stream().map(Column::key).toList().indexOf(key(depth));
+        all.removeIf(column -> column.key().equals(key(depth)));
+        all.add(first < 0 ? all.size() : first, target);
+      } else {
+        Optional<Column> own = named(columns, target.name());
+        List<Column> inner = own.map(Change::inside).orElse(List.of());
+        Column grown = withInside(own.orElse(target), rewritten(inner, inside(target), depth + 1));
+        own.ifPresentOrElse(old -> all.set(all.indexOf(old), grown), () -> all.add(grown));
+      }
+    }
+    return all;
+  }
+
+  private boolean hasOldColumn(List<Column> columns, List<Column> wanted, int depth) {
+    for (Column column : columns) {
+      Optional<Column> target = named(wanted, column.name());
+      if (!leadsToField(column, depth)) {
+        continue;
+      }
+      if (isLast(depth)
+          ? target.filter(kept -> kept.type().equals(column.type())).isEmpty()
+          : target.isPresent() && hasOldColumn(inside(column), inside(target.get()), depth + 1)) {
+        return true;
+      }
+    }
+    return false;
+  }
+}

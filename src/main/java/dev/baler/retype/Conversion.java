@@ -1,0 +1,127 @@
+package dev.baler.retype;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.baler.schema.Cells;
+import dev.baler.schema.Column;
+import dev.baler.schema.ColumnType;
+import dev.baler.schema.Columns;
+import dev.baler.schema.Placer;
+import dev.baler.schema.Table;
+import dev.baler.settings.Limits;
+import dev.baler.settings.StreamSettings;
+import dev.baler.settings.TimeSettings;
+import java.math.BigDecimal;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Turns JSON into a value of one type. It places an event in a table with that one column, so the
+ * rules are the gateway's own. One per thread.
+ */
+final class Conversion implements Cells {
+  private final Placer placer;
+  private final int column;
+
+  /** By depth: whether the type has a list or a map there, and the one that was last begun. */
+  private final List<ColumnType.Kind> kinds = new ArrayList<>();
+
+  private final List<Object> open = new ArrayList<>();
+
+  private String key = "";
+  private @Nullable Object result;
+  private boolean rescued;
+
+  Conversion(ColumnType type, TimeSettings time, Limits limits) {
+    StreamSettings plain = StreamSettings.DEFAULT;
+    Table table =
+        new Table(
+            "retype",
+            new StreamSettings(
+                null, plain.files(), plain.input(), time, plain.partitions(), plain.columns()),
+            limits,
+            new Columns(List.of(new Column("v", "v", type, true))));
+    this.column = table.columns().size() - 1;
+    for (ColumnType inner = type; inner.kind().isRepeated(); inner = inner.element()) {
+      kinds.add(inner.kind());
+    }
+    this.placer = new Placer(table, this);
+  }
+
+  /** Null if the type does not take it. */
+  @Nullable Object of(String json) {
+    byte[] event = ("{\"v\":" + json + "}").getBytes(UTF_8);
+    result = null;
+    rescued = false;
+    placer.place(event, 0, event.length, 0, 0);
+    return rescued ? null : result;
+  }
+
+  @Override
+  public void beginStruct(int number) {
+    throw new IllegalStateException("no field is retyped to a struct");
+  }
+
+  @Override
+  public void beginRepeated(int number, int count) {
+    Object container =
+        kinds.get(number - column) == ColumnType.Kind.LIST ? new Elements() : new Members();
+    put(number, container);
+    open.subList(number - column, open.size()).clear();
+    open.add(container);
+  }
+
+  @Override
+  public void beginElement(int listColumn) {
+    ((Elements) open.get(listColumn - column)).values().add(null);
+  }
+
+  @Override
+  public void beginEntry(int mapColumn, byte[] bytes, int offset, int length) {
+    key = new String(bytes, offset, length, UTF_8);
+    ((Members) open.get(mapColumn - column)).values().put(key, null);
+  }
+
+  @Override
+  public void putLong(int number, long value) {
+    if (number >= column) { // the ones before are the event's times
+      put(number, value);
+    }
+  }
+
+  @Override
+  public void putDouble(int number, double value) {
+    put(number, value);
+  }
+
+  @Override
+  public void putBoolean(int number, boolean value) {
+    put(number, value);
+  }
+
+  @Override
+  public void putDecimal(int number, BigDecimal value) {
+    put(number, value);
+  }
+
+  @Override
+  public void putBytes(int number, byte[] bytes, int offset, int length) {
+    if (number >= column) {
+      put(number, Arrays.copyOfRange(bytes, offset, offset + length));
+    } else {
+      rescued = true;
+    }
+  }
+
+  private void put(int number, Object value) {
+    if (number == column) {
+      result = value;
+    } else if (open.get(number - column - 1) instanceof Elements list) {
+      list.values().set(list.values().size() - 1, value);
+    } else {
+      ((Members) open.get(number - column - 1)).values().put(key, value);
+    }
+  }
+}

@@ -1,0 +1,277 @@
+package dev.baler.retype;
+
+import dev.baler.compact.FolderSwap;
+import dev.baler.compact.Keys;
+import dev.baler.compact.ParquetInput;
+import dev.baler.compact.ParquetInput.Unreadable;
+import dev.baler.compact.Progress.Step;
+import dev.baler.compact.Retry;
+import dev.baler.settings.Location;
+import dev.baler.store.BulkStore;
+import dev.baler.store.Store.Listed;
+import dev.baler.store.Store.Staged;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * A table of plain folders, whose files are swapped through compaction's journal.
+ *
+ * <p>A compaction may merge stale files under this, so it looks again until each folder, listed at
+ * rest, has none. From then on a compaction can only merge files that are done.
+ */
+final class Directory implements Target {
+  private static final int MAX_PASSES = 50;
+
+  /** Each swap lists its folder, so small files go together; and a kill loses no more than this. */
+  private static final int BATCH_FILES = 200;
+
+  private static final long BATCH_BYTES = 128 << 20;
+
+  /** In a bucket, a sweep also reaches what others have staged in folders below. */
+  private static final Duration BUCKET_GARBAGE_AGE = Duration.ofDays(1);
+
+  private enum State {
+    DONE,
+    STALE,
+    FOREIGN
+  }
+
+  /** A file, by its name in its folder. */
+  private record Found(String folder, Listed file) {
+    Identity identity() {
+      return new Identity(folder, file.key(), file.sizeBytes());
+    }
+  }
+
+  private record Identity(String folder, String name, long sizeBytes) {}
+
+  private final Change change;
+  private final Location root;
+  private final Function<Location, BulkStore> opener;
+  private final Bench bench;
+  private final Set<String> folders = ConcurrentHashMap.newKeySet();
+  private final Map<Identity, State> states = new ConcurrentHashMap<>();
+  private List<Found> stale = List.of();
+
+  /** The opener's stores must stage in their own folder. */
+  Directory(Change change, Location root, Function<Location, BulkStore> opener, Bench bench) {
+    this.change = change;
+    this.root = root;
+    this.opener = opener;
+    this.bench = bench;
+  }
+
+  @Override
+  public Survey survey() {
+    Collection<Found> files = scan();
+    stale = stale(files);
+    long foreign = files.stream().filter(file -> stateOf(file) == State.FOREIGN).count();
+    return new Survey(stale.size(), foreign);
+  }
+
+  @Override
+  public Counts rehearse() {
+    Counts counts = new Counts();
+    bench.progress.begin(Step.READING, stale.size());
+    bench.forEach(
+        stale,
+        found -> {
+          read(found, input -> changeOf(input).rehearse()).ifPresent(counts::add);
+          bench.progress.advance(1);
+        });
+    return counts;
+  }
+
+  @Override
+  public Counts rewrite(Runnable requireFence) {
+    Instant started = Instant.now();
+    Counts counts = new Counts();
+    for (int pass = 0; pass < MAX_PASSES; pass++) {
+      List<Found> left = stale(listAtRest());
+      if (left.isEmpty()) {
+        return counts;
+      }
+      // After the listing: a run that slept through its own end must not undo a later retype.
+      requireFence.run();
+      bench.progress.begin(
+          Step.REWRITING, left.stream().mapToLong(found -> found.file().sizeBytes()).sum());
+      Map<String, List<Found>> byFolder =
+          left.stream().collect(Collectors.groupingBy(Found::folder));
+      bench.forEach(byFolder.keySet(), folder -> sweep(folder, started));
+      bench.forEach(
+          byFolder.values().stream().flatMap(Directory::batches).toList(),
+          batch -> replace(batch, counts));
+    }
+    throw new RetypeException(
+        "files under "
+            + root
+            + " keep being changed or removed; run this again once they are at rest");
+  }
+
+  private Collection<Found> scan() {
+    return Retry.get(
+        () -> {
+          Collection<Found> files = new ConcurrentLinkedQueue<>();
+          bench.progress.begin(Step.LISTING, 0);
+          opener.apply(root).scan(bench.io(), file -> note(file, files));
+          return files;
+        });
+  }
+
+  private void note(Listed file, Collection<Found> files) {
+    String folder = Keys.folderOf(file.key());
+    if (!Keys.isHidden(folder)) {
+      folders.add(folder);
+    }
+    if (isData(file)) {
+      files.add(
+          new Found(
+              folder, new Listed(Keys.nameOf(file.key()), file.sizeBytes(), file.modified())));
+      bench.progress.advance(1);
+    }
+  }
+
+  private Collection<Found> listAtRest() {
+    scan();
+    Collection<Found> files = new ConcurrentLinkedQueue<>();
+    bench.forEach(
+        folders,
+        folder ->
+            new FolderSwap(open(folder), bench.io())
+                .filesAtRest().stream()
+                    .filter(Directory::isData)
+                    .forEach(file -> files.add(new Found(folder, file))));
+    return files;
+  }
+
+  /** One that has gone counts as stale, since its rows may now be in a file that is. */
+  private List<Found> stale(Collection<Found> files) {
+    List<Found> unread =
+        files.stream().filter(file -> !states.containsKey(file.identity())).toList();
+    bench.progress.begin(Step.READING, unread.size());
+    bench.forEach(
+        unread,
+        found -> {
+          read(found, this::judge).ifPresent(state -> states.put(found.identity(), state));
+          bench.progress.advance(1);
+        });
+    return files.stream().filter(file -> stateOf(file) == State.STALE).toList();
+  }
+
+  private State stateOf(Found file) {
+    return states.getOrDefault(file.identity(), State.STALE);
+  }
+
+  private State judge(ParquetInput input) {
+    if (!Change.OWN_COLUMNS.stream().allMatch(input.schema()::containsField)) {
+      return State.FOREIGN;
+    }
+    return changeOf(input).isNeeded() ? State.STALE : State.DONE;
+  }
+
+  private static Stream<List<Found>> batches(List<Found> files) {
+    List<List<Found>> batches = new ArrayList<>();
+    long bytes = BATCH_BYTES;
+    for (Found found : files) {
+      if (bytes >= BATCH_BYTES || batches.get(batches.size() - 1).size() == BATCH_FILES) {
+        batches.add(new ArrayList<>());
+        bytes = 0;
+      }
+      batches.get(batches.size() - 1).add(found);
+      bytes += found.file().sizeBytes();
+    }
+    return batches.stream();
+  }
+
+  private void replace(List<Found> batch, Counts total) {
+    Swap swap = new Swap(batch.get(0).folder());
+    try {
+      batch.forEach(found -> read(found, swap::add));
+    } catch (RetypeException e) {
+      swap.files.discard();
+      throw e;
+    }
+    if (swap.blocker.length > 0 && swap.files.commit(swap.blocker)) {
+      total.add(swap.counts);
+    }
+  }
+
+  /** The files of one folder that are replaced together. */
+  private final class Swap {
+    final String folder;
+    final BulkStore store;
+    final FolderSwap files;
+    final Counts counts = new Counts();
+    byte[] blocker = {};
+
+    Swap(String folder) {
+      this.folder = folder;
+      this.store = open(folder);
+      this.files = new FolderSwap(store, bench.io());
+    }
+
+    Swap add(ParquetInput input) {
+      FileChange file = changeOf(input);
+      if (input.rows() == 0) {
+        renewBlocker(input.file().key(), file.empty());
+        return this;
+      }
+      String name = "baler-" + Retype.newId() + ".parquet";
+      Staged staged = bench.rewrite(file, counts, path -> Retry.get(() -> store.stage(name, path)));
+      files.add(input, staged);
+      states.put(new Identity(folder, name, staged.sizeBytes()), State.DONE);
+      blocker = blocker.length > 0 ? blocker : file.empty();
+      return this;
+    }
+
+    /** A blocker has to keep its name, and readers take types even from a file with no rows. */
+    private void renewBlocker(String name, byte[] content) {
+      Retry.run(() -> store.read(name).ifPresent(old -> store.swap(name, old.version(), content)));
+      states.keySet().removeIf(known -> known.name().equals(name));
+    }
+  }
+
+  /**
+   * Removes what killed runs staged. A live one that loses a staged file only repeats some work.
+   */
+  private void sweep(String folder, Instant started) {
+    boolean onDisk = root.kind() == Location.Kind.DIRECTORY;
+    Retry.run(() -> open(folder).sweep(onDisk ? started : started.minus(BUCKET_GARBAGE_AGE)));
+  }
+
+  /** Empty if the file has gone. */
+  private <T> Optional<T> read(Found found, Function<ParquetInput, T> work) {
+    BulkStore folder = open(found.folder());
+    try {
+      return Optional.of(work.apply(new ParquetInput(folder, found.file())));
+    } catch (Unreadable | IllegalArgumentException e) {
+      if (e instanceof Unreadable why && why.isGone()) {
+        return Optional.empty();
+      }
+      throw RetypeException.unreadable(folder.location().resolve(found.file().key()), e);
+    }
+  }
+
+  private FileChange changeOf(ParquetInput input) {
+    return new FileChange(change, input, StoredTypes.columns(input.schema()));
+  }
+
+  private BulkStore open(String folder) {
+    return opener.apply(Keys.resolve(root, folder));
+  }
+
+  private static boolean isData(Listed file) {
+    return Keys.isNamedParquet(file.key()) && !Keys.isHidden(file.key());
+  }
+}

@@ -1,0 +1,25 @@
+package dev.baler.retype;
+
+/** A stream's table, as far as one {@link Change} is concerned. */
+interface Target {
+  /**
+   * What a look at every file found.
+   *
+   * @param stale the files that have to be rewritten
+   * @param foreign those of other writers, which are left as they are
+   */
+  record Survey(long stale, long foreign) {}
+
+  /** Changes nothing, and fails if a file would stop the rewriting. */
+  Survey survey();
+
+  /** What rewriting the stale files of the last survey would count. Changes nothing. */
+  Counts rehearse();
+
+  /**
+   * Returns once no file is stale. It must be called only behind the fence.
+   *
+   * @param requireFence throws unless this retype's fence is still up
+   */
+  Counts rewrite(Runnable requireFence);
+}

@@ -1,0 +1,319 @@
+package dev.baler.retype;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.baler.pipeline.Gateway;
+import dev.baler.schema.Columns;
+import dev.baler.settings.FieldPath;
+import dev.baler.testing.Duck;
+import dev.baler.testing.InMemory;
+import dev.baler.testing.RandomJson;
+import dev.baler.testing.Rebuild;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** Where each value is after a retype. */
+class ValuesTest {
+  @TempDir(factory = InMemory.class)
+  Path folder;
+
+  private Site site;
+
+  @BeforeEach
+  void makeSite() {
+    site = new Site(folder);
+  }
+
+  @Test
+  void siblingsAndRescuedValuesAreFoldedInAndTheRestIsRescued() {
+    site.publish(
+        "{'n':1,'v':7,'w':'a'}",
+        """
+        {'n':2,'v':7.5}
+        {'n':3,'v':'8.25','w':[1,'x']}
+        {'n':4,'v':18446744073709551615}
+        {'n':5,'v':'soon'}
+        {'n':6,'v':{'a':1,'b':[1,'x']}}
+        {'n':7}
+        """);
+    String planned = site.dryRun("v=decimal(22,2)");
+
+    String report = site.retype("v=decimal(22,2)");
+
+    assertThat(report)
+        .isEqualTo(
+            """
+            In s, 'v' is now decimal(22,2). Rewrote 2 files with 7 rows.
+              4 values converted or folded in
+              2 values kept in _rescued, for not fitting the type\
+            """)
+        .isEqualTo(planned.replace("would be", "is now").replace("Would rewrite", "Rewrote"));
+    assertThat(site.select("v", "w", "_rescued"))
+        .containsExactly(
+            "7.00|a|-",
+            "7.50|-|-",
+            "8.25|-|{'/w':[1,'x']}",
+            "18446744073709551615.00|-|-",
+            "-|-|{'/v':'soon'}",
+            "-|-|{'/v':{'a':1,'b':[1,'x']}}",
+            "-|-|-");
+    assertThat(site.columns()).containsExactly("n long", "v decimal(22,2)", "w string");
+    assertThat(Duck.types(site.table()))
+        .containsOnlyKeys("_time", "_received", "_rescued", "n", "v", "w", "dt");
+  }
+
+  @Test
+  void aSecondRunRewritesNothing() {
+    site.publish("{'n':1,'v':7}", "{'n':2,'v':'x'}\n{'n':3,'v':'0.12345678901234567891'}");
+    site.retype("v=double");
+    List<Path> files = site.files();
+    long number = site.head().number();
+
+    assertThat(site.retype("v=double"))
+        .isEqualTo("In s, 'v' is already double. Nothing was rewritten.");
+    assertThat(site.files()).isEqualTo(files);
+    assertThat(site.head().number()).isEqualTo(number);
+  }
+
+  @Test
+  void filesWithoutTheFieldStay() {
+    List<Path> first = site.publish("{'n':1}").files();
+
+    assertThat(site.publish("{'n':2,'v':1}").retype("v=string")).contains("1 file with 1 row");
+    assertThat(site.files()).containsAll(first);
+    assertThat(site.select("v")).containsExactly("-", "1");
+  }
+
+  @Test
+  void laterEventsGetTheNewTypeAndNoSibling() {
+    site.publish("{'n':1,'v':7,'o':{'m':{'a':1}}}");
+    site.retype("v=string");
+    site.retype("o.m=map");
+
+    site.publish("{'n':2,'v':8,'o':{'m':{'b':[2]}}}\n{'n':3,'v':[9],'o':{'m':4}}");
+
+    assertThat(site.select("v", "o.m::json", "_rescued"))
+        .containsExactly("7|{'a':'1'}|-", "8|{'b':'[2]'}|-", "-|-|{'/v':[9],'/o/m':4}");
+    assertThat(site.columns()).containsExactly("n long", "v string", "o.m map<string,string>");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiterString = "=>",
+      quoteCharacter = '^',
+      textBlock =
+          """
+          7.0 => string => 7|-
+          1e300 => string => 1.0E300|-
+          0.00001 => string => 0.00001|-
+          true => string => true|-
+          'a\\u00e9\\n' => json => 'aé\\n'|-
+          7.0 => long => 7|-
+          7.5 => long => -|{'/v':7.5}
+          '007' => long => -|{'/v':'007'}
+          9007199254740993 => double => -|{'/v':9007199254740993}
+          '0.10000000000000001' => double => 0.1|-
+          '0.12345678901234567891' => double => 0.12345678901234568|{'/v':'0.12345678901234567891'}
+          'true' => boolean => true|-
+          0.001 => decimal(4,2) => -|{'/v':0.001}
+          '2024-02-29' => date => 2024-02-29|-
+          1714618800000 => timestamp => 2024-05-02 03:00:00+00|-
+          1714618800000000001 => timestamp => 2024-05-02 03:00:00+00|{'/v':1714618800000000001}
+          '2024-05-02T03:00:00.000000000Z' => timestamp => 2024-05-02 03:00:00+00|-
+          '2024-05-02T03:00:00.0000007Z' => timestamp => 2024-05-02 03:00:00+00|{'/v':'2024-05-02T03:00:00.0000007Z'}
+          '2024-05-02T03:00+08:00' => timestamp-ntz => 2024-05-02 03:00:00|-
+          [1,'2',null] => list<long> => [1, 2, NULL]|-
+          [[1],[],null,[2.5]] => list<list<string>> => [[1], [], NULL, [2.5]]|-
+          [1] => string => -|{'/v':[1]}
+          {'a/b':[{'c':1},{'c':[1,'x']}],'A/b':2} => json => {'a/b':[{'c':1},{'c':[1,'x']}],'A/b':2}|-
+          """)
+  void aValueIsTakenAsADeclaredTypeTakesIt(String sent, String type, String stored) {
+    site.publish("{'n':1,'v':" + sent + "}").retype("v=" + type);
+
+    assertThat(site.select("v", "_rescued")).containsExactly(stored);
+  }
+
+  @Test
+  void aWrongRetypeCanBeTakenBack() {
+    site.configure("time-format: dd/MM/yyyy, column-types: {v: timestamp}")
+        .publish("{'n':1,'v':'02/05/2024'}\n{'n':2,'v':'soon'}")
+        .configure("time-format: dd/MM/yyyy");
+
+    site.retype("v=long");
+    assertThat(site.select("v", "_rescued"))
+        .containsExactly("-|{'/v':'2024-05-02T00:00:00Z'}", "-|{'/v':'soon'}");
+    site.retype("v=timestamp");
+    assertThat(site.select("v", "_rescued"))
+        .containsExactly("2024-05-02 00:00:00+00|-", "-|{'/v':'soon'}");
+  }
+
+  @Test
+  void aPathPassesThroughListsAndSiblings() {
+    site.publish(
+        "{'n':1,'items':[{'price':1,'sku':'a'},null,{}]}",
+        """
+        {'n':2,'items':[{'price':'2.5'},{'price':[1,'x'],'sku':'b'}]}
+        {'n':3,'items':{'price':3}}
+        {'n':4,'items':[]}
+        """);
+
+    site.retype("items.price=double");
+
+    assertThat(site.select("items::json", "items__struct.price", "_rescued"))
+        .containsExactly(
+            "[{'price':1.0,'sku':'a'},null,{'price':null,'sku':null}]|-|-",
+            "[{'price':2.5,'sku':null},{'price':null,'sku':'b'}]|-|{'/items/1/price':[1,'x']}",
+            "-|3.0|-",
+            "[]|-|-");
+  }
+
+  @Test
+  void aFieldIsFoundInsideAValueThatWasRescuedWhole() {
+    site.publish(
+        """
+        {'n':1,'o':{'id':18446744073709551615,'l':[1,'x']}}
+        {'n':2,'o':{'l':[2,'y']}}
+        """);
+
+    site.retype("o.id=decimal(20,0)");
+
+    assertThat(site.select("o.id", "_rescued"))
+        .containsExactly("18446744073709551615|{'/o/l':[1,'x']}", "-|{'/o':{'l':[2,'y']}}");
+  }
+
+  @Test
+  void aFieldWhoseNameIsTakenKeepsASiblingsName() {
+    site.configure("column-names: snake-case")
+        .publish("{'n':1,'dt':'2024-02-29','userId':1,'v__string':'own','v':1}");
+
+    site.retype("dt=date");
+    site.retype("userId=string");
+    site.retype("v=double");
+    site.publish("{'n':2,'dt':'2024-03-01','userId':2}");
+
+    assertThat(site.select("dt__date", "user_id", "v__string", "v"))
+        .containsExactly("2024-02-29|1|own|1.0", "2024-03-01|2|-|-");
+  }
+
+  @Test
+  void aFieldNamedAsOneOfBalersColumnsLeavesThatAlone() {
+    List<String> times = site.publish("{'n':1,'_time':5,'_rescued':6,'l':[1,'x']}").select("_time");
+
+    site.retype("_time=string");
+    site.retype("_rescued=string");
+
+    assertThat(site.select("_time")).isEqualTo(times);
+    assertThat(site.select("_time__string", "_rescued__string", "_rescued"))
+        .containsExactly("5|6|{'/l':[1,'x']}");
+  }
+
+  @Test
+  void rowsKeepTheirTimesAndFolders() {
+    site.configure("time-field: ts, partition-by: [shop, geo.zip]")
+        .publish(
+            """
+            {'n':1,'ts':'2024-05-02T03:00:00Z','shop':'a/b','geo':{'zip':1}}
+            {'n':2,'ts':1714618800,'shop':'c','geo':{'zip':''}}
+            """);
+    List<String> before = site.select("_time", "_received", "dt", "shop", "geo_zip");
+
+    site.retype("ts=timestamp");
+    site.retype("geo.zip=string");
+
+    assertThat(site.select("_time", "_received", "dt", "shop", "geo_zip")).isEqualTo(before);
+    assertThat(site.select("ts = _time", "geo.zip", "_rescued"))
+        .containsExactly("true|1|-", "true||{'/geo/zip':''}");
+  }
+
+  @Test
+  void aSchemasChangeIsFollowedAndItsOtherTypesAreCopiedExactly() throws IOException {
+    String schema =
+        """
+        {'type':'record','name':'e','fields':[{'name':'n','type':'%s'},{'name':'f','type':'float'},
+        {'name':'b','type':'bytes'},{'name':'j','type':['int','string']},
+        {'name':'d','type':{'type':'bytes','logicalType':'decimal','precision':30,'scale':2}},
+        {'name':'day','type':{'type':'int','logicalType':'date'}},
+        {'name':'m','type':{'type':'map','values':{'type':'array','items':'boolean'}}}]}
+        """
+            .replace('\'', '"');
+    Path file = Files.writeString(folder.resolve("e.avsc"), schema.formatted("int"));
+    site.configure("schema: " + file)
+        .publish(
+            """
+            {'n':1,'f':0.1,'b':'\\u00ff\\u0000','j':'x','d':-1.25,'day':-1,'m':{'a':[true],'b':null,'c':[]}}
+            {'n':5000000000,'m':{}}
+            """);
+    List<String> before = site.select("f", "b", "j", "d", "day", "m");
+
+    Files.writeString(file, schema.formatted("long"));
+    site.retype("n=long");
+
+    assertThat(site.select("f", "b", "j", "d", "day", "m")).isEqualTo(before);
+    assertThat(site.publish("{'n':6000000000}").select("n", "_rescued"))
+        .containsExactly("1|-", "5000000000|-", "6000000000|-");
+  }
+
+  @Test
+  void aFileOfManyRowGroupsAndPagesKeepsItsOrder() {
+    site.configure("time-partition: none").publish("{'n':0,'v':0}");
+    Path file = site.files().get(0);
+    Duck.execute(
+        ("copy (select now() _time, now() _received, null::varchar _rescued, i n, i v,"
+                + " list_transform(range(i %% 3), lambda x: {'k': x + i}) l from range(20000) t(i))"
+                + " to '%s' (row_group_size 4096)")
+            .formatted(file));
+    String rows = "select md5(string_agg(concat(n, v, l::text), ',')) from " + site.table();
+    Object before = Duck.value(rows);
+
+    assertThat(site.retype("v=string")).contains("20,000 rows");
+    assertThat(Duck.value(rows)).isEqualTo(before);
+    assertThat(Duck.types(site.table())).containsEntry("v", "VARCHAR");
+  }
+
+  /** For a longer run, set {@code -Dbaler.seeds}. */
+  static LongStream seeds() {
+    return LongStream.range(0, Long.getLong("baler.seeds", 6));
+  }
+
+  /** Fields go through {@code json}, and on to a type that takes none of their values. */
+  @ParameterizedTest(name = "seed {0}")
+  @MethodSource("seeds")
+  void anyEventCanStillBePutTogether(long seed) {
+    RandomJson json = new RandomJson(seed);
+    List<JsonNode> sent = new ArrayList<>();
+    Gateway gateway = Gateway.open(site.configure("time-partition: none").settings());
+    for (int batch = 0; batch < 2; batch++) {
+      List<String> events = Stream.generate(json::event).limit(40).toList();
+      events.forEach(event -> sent.add(Rebuild.expected(event)));
+      Site.append(gateway, events);
+      Site.flush(gateway);
+    }
+    assertThat(gateway.shutdown(Duration.ofSeconds(60))).isTrue();
+    Random random = new Random(seed);
+
+    for (int round = 0; round < 3; round++) {
+      List<Columns.Leaf> leaves = site.head().columns().leaves();
+      List<String> keys = FieldPath.parse(leaves.get(random.nextInt(leaves.size())).path()).keys();
+      String field = new FieldPath(keys.subList(0, 1 + random.nextInt(keys.size()))).pointer();
+      site.retype(field + "=json");
+      site.retype(field + "=" + "list<".repeat(6) + "boolean" + ">".repeat(6));
+    }
+
+    assertThat(Rebuild.events(folder + "/lake/s/*.parquet", site.head().columns().leaves()))
+        .containsExactlyInAnyOrderElementsOf(sent);
+  }
+}
