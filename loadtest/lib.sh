@@ -21,7 +21,7 @@ peer() {
   jars=target/peers/$1/classpath
   if [ ! -f "$jars" ] || [ -n "$(find loadtest/peers -newer "$jars")" ]; then
     echo "building $1" >&2
-    ./mvnw --batch-mode --quiet --file "loadtest/peers/$1.xml" compiler:compile dependency:build-classpath >&2
+    ./mvnw --batch-mode --quiet --file "loadtest/peers/$1.xml" >&2
     touch "$jars"
   fi
 }

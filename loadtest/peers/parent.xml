@@ -15,6 +15,7 @@
   </properties>
 
   <build>
+    <defaultGoal>compiler:compile dependency:build-classpath</defaultGoal>
     <sourceDirectory>src</sourceDirectory>
     <directory>../../target/peers/${project.artifactId}</directory>
     <outputDirectory>${project.build.directory}/classes</outputDirectory>
@@ -24,8 +25,9 @@
         <version>3.16.0</version>
         <configuration>
           <proc>none</proc>
+          <parameters>true</parameters>
+          <!-- The compiler finds the other sources that these use. -->
           <includes>
-            <include>Requests.java</include>
             <include>${drivers}.java</include>
           </includes>
         </configuration>

@@ -39,7 +39,7 @@ final class Clickstream {
     return out.toString();
   }
 
-  /** The next event, with a {@code tenant} that is one of so many. */
+  /** The next event, marked as from one of so many tenants. */
   String lineOfTenant(int tenants) {
     return "{\"tenant\":\"t" + random.nextInt(tenants) + "\"," + lines(1).substring(1);
   }

@@ -13,8 +13,6 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.logging.Level;
-import java.util.logging.Logger;
 
 /**
  * The process CPU and the bytes that each contestant spends on the same events. Each warms up on a
@@ -51,8 +49,7 @@ public final class CpuRun {
   }
 
   public static void main(String[] args) {
-    System.setProperty("java.util.logging.manager", "org.jboss.logmanager.LogManager");
-    Logger.getLogger("").setLevel(Level.WARNING);
+
     Runs.exitAfter(() -> new CpuRun(new ArrayList<>(List.of(args))).run());
   }
 

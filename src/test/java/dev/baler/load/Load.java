@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.StandardSocketOptions;
 import java.nio.ByteBuffer;
@@ -35,13 +36,14 @@ final class Load {
   private final Deque<Call> unsent = new ArrayDeque<>();
   private LongConsumer latencies = nanos -> {};
   private long heldUntil = System.nanoTime();
+  private long start;
   private long lastAcknowledged;
   private int next;
 
   private record Call(int index, long dueNanos) {}
 
   Load(int port, int connections, Posts posts) {
-    this.server = new InetSocketAddress("127.0.0.1", port);
+    this.server = new InetSocketAddress(InetAddress.getLoopbackAddress(), port);
     this.connections = connections;
     this.posts = posts;
   }
@@ -53,8 +55,7 @@ final class Load {
 
   /** Sends as fast as requests are answered, and returns how many were acknowledged. */
   long sendFor(double seconds) {
-    long end = System.nanoTime() + (long) (seconds * SECOND);
-    return run(sent -> System.nanoTime() < end, 0);
+    return run(sent -> sent == 0 || Runs.secondsSince(start) < seconds, 0);
   }
 
   /**
@@ -88,7 +89,7 @@ final class Load {
   }
 
   private long drive(Selector selector, LongPredicate more, double gapNanos) throws IOException {
-    long start = System.nanoTime();
+    start = System.nanoTime();
     long sent = 0;
     lastAcknowledged = start;
     while (true) {

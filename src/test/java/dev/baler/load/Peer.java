@@ -3,6 +3,7 @@ package dev.baler.load;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.collect.ObjectArrays;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -50,7 +51,7 @@ final class Peer implements AutoCloseable {
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
     Stream.of(OPENED.split(" ", -1))
         .forEach(opened -> command.add("--add-opens=java.base/" + opened + "=ALL-UNNAMED"));
-    command.addAll(List.of("-Xmx3g", "-Duser.timezone=UTC", "-Djava.io.tmpdir=" + folder));
+    command.addAll(List.of("-Xmx4g", "-Duser.timezone=UTC", "-Djava.io.tmpdir=" + folder));
     command.addAll(List.of(jvmOptions));
     command.add(driver);
     Path log = folder.resolve(name + ".log");
@@ -67,6 +68,14 @@ final class Peer implements AutoCloseable {
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
+  }
+
+  /** Starts the empty Quarkus route on a free loopback port. */
+  static Peer quarkus(Path folder) {
+    Path jar = Path.of("target/peers/quarkus/quarkus-app/quarkus-run.jar").toAbsolutePath();
+    String[] listen = {"-Dquarkus.http.host=127.0.0.1", "-Dquarkus.http.port=0", "-jar"};
+    return start(
+        "quarkus", jar.toString(), folder, ObjectArrays.concat(LIKE_BALER, listen, String.class));
   }
 
   /** Waits for the answer. If the request fails, the peer ends, and this throws with its log. */

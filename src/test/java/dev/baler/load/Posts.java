@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.baler.testing.Duck;
 import java.nio.ByteBuffer;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
@@ -61,6 +62,12 @@ final class Posts {
 
   void acknowledge(int index) {
     acknowledged[index]++;
+  }
+
+  /** Fails unless the table holds exactly the events that were acknowledged. */
+  void check(Path table) {
+    find(Runs.parquetIn(table));
+    checkFound();
   }
 
   /** Counts the rows of the Parquet files that match a glob. */

@@ -1,12 +1,19 @@
 package dev.baler.load;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import com.google.common.base.Splitter;
 import dev.baler.testing.Baler;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.logging.Level;
+import java.util.logging.Logger;
 
 /** What the measuring runs share. */
 final class Runs {
+  static final String BY_EVENT_TIME = "baler: {defaults: {time-field: ts}}";
+
   private static boolean missed;
 
   interface Run {
@@ -17,6 +24,8 @@ final class Runs {
 
   /** Exits with 1 if the run missed a target, and with 2 if it failed or found wrong rows. */
   static void exitAfter(Run run) {
+    System.setProperty("java.util.logging.manager", "org.jboss.logmanager.LogManager");
+    Logger.getLogger("").setLevel(Level.WARNING);
     try {
       run.run();
     } catch (Exception | AssertionError failure) {
@@ -39,6 +48,20 @@ final class Runs {
     String options = System.getenv().getOrDefault("JAVA_OPTS", "");
     return Baler.with(yaml)
         .jvm(Splitter.on(' ').omitEmptyStrings().splitToStream(options).toArray(String[]::new));
+  }
+
+  /** Sends at full speed for so long. The rate is over the time until all of it is published. */
+  static double requestsPerSecond(Baler baler, Load load, double seconds) {
+    long start = System.nanoTime();
+    long requests = load.sendFor(seconds);
+    baler.flush(Sender.STREAM);
+    return requests / secondsSince(start);
+  }
+
+  static void command(String... words) throws IOException, InterruptedException {
+    var builder = new ProcessBuilder(words).inheritIO();
+    int status = builder.redirectOutput(ProcessBuilder.Redirect.DISCARD).start().waitFor();
+    assertThat(status).as("the status of %s", words[0]).isZero();
   }
 
   static String parquetIn(Path folder) {
