@@ -93,9 +93,10 @@ paths:
             application/json:
               schema:
                 type: object
-                required: [streams, budgets]
+                required: [streams, at, budgets]
                 properties:
                   streams: {type: array, items: {$ref: "#/components/schemas/Stream"}}
+                  at: {type: string, format: date-time}
                   budgets:
                     type: object
                     description: Of the instance that answers.
@@ -104,6 +105,17 @@ paths:
                       diskUsedRatio: {type: number}
         "401": {$ref: "#/components/responses/Unauthorized"}
   /:
+    get:
+      operationId: statusPage
+      summary: The status page
+      description: It holds no data, and asks for a token if listStreams needs one.
+      security: []
+      responses:
+        "200":
+          description: The page.
+          content:
+            text/html:
+              schema: {type: string}
     post:
       operationId: firehose
       summary: The Amazon Data Firehose API

@@ -22,6 +22,7 @@ final class Gate {
 
   private static final Set<String> OPEN_TO_READ =
       Set.of(
+          "/",
           "/q/health",
           "/q/health/live",
           "/q/health/ready",

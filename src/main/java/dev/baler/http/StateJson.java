@@ -8,6 +8,8 @@ import dev.baler.pipeline.SizeBand;
 import dev.baler.pipeline.StreamState;
 import dev.baler.settings.FileSettings;
 import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -22,6 +24,7 @@ final class StateJson {
   static ObjectNode ofAll(Gateway gateway, List<ObjectNode> states) {
     ObjectNode json = JsonNodeFactory.instance.objectNode();
     json.putArray("streams").addAll(states);
+    json.put("at", Instant.now().truncatedTo(ChronoUnit.MILLIS).toString());
     json.putObject("budgets")
         .put("memoryUsedRatio", rounded(gateway.memoryUsedRatio()))
         .put("diskUsedRatio", rounded(gateway.disk().usedRatio()));

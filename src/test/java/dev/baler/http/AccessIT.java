@@ -84,6 +84,12 @@ class AccessIT {
     List<Route> routes = routesInTheCode();
     assertThat(routes).isNotEmpty().containsExactlyInAnyOrderElementsOf(routesInOpenApi());
 
+    Route statusPage = new Route("GET", "/");
+    assertThat(call(statusPage.method(), statusPage.path(), null).body())
+        .startsWith("<!doctype html>")
+        .doesNotContain("orders");
+    routes.remove(statusPage);
+
     for (Route route : routes) {
       for (String token : new String[] {null, "", "wrong", OPS + "x"}) {
         int status = call(route.method(), route.path(), token).statusCode();
