@@ -1,0 +1,23 @@
+# Several Balers, with the events that wait in Kafka. See docs/deploy.md.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+
+namespace: baler
+
+images:
+  - {name: baler, newName: registry.example.com/baler, newTag: 0.1.0}
+
+resources:
+  - autoscaler.yaml
+  - deployment.yaml
+
+components:
+  - ../common
+  # - ../aws
+  # - ../gcp
+  # - ../monitoring
+
+# The name gets a hash of the content, so a change of settings restarts the pods.
+configMapGenerator:
+  - name: baler
+    files: [baler.yaml]

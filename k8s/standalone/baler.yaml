@@ -1,0 +1,18 @@
+baler:
+  destination: s3://my-bucket/lake
+  streams:
+    clicks: {}
+
+  # The variables come from the Secret named baler.
+  auth:
+    tokens:
+      ingest: {token: "${INGEST_TOKEN}"}
+      admin: {token: "${ADMIN_TOKEN}", admin: true}
+
+  # These go together with stateful-set.yaml and ../common/pod.yaml.
+  host: 0.0.0.0
+  log-format: json
+  data-dir: /var/lib/baler/work
+  disk-budget: 40G
+  memory-budget: 640M
+  shutdown-timeout: 60s

@@ -1,0 +1,127 @@
+package dev.baler.deploy;
+
+import dev.baler.testing.Program;
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.GeneralSecurityException;
+import java.security.KeyPairGenerator;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.List;
+import java.util.UUID;
+
+/** A real kube-apiserver with its etcd, on loopback. It has no nodes, so no pod ever runs. */
+final class ApiServer implements AutoCloseable {
+  private final String kubectl = Program.named("KUBECTL");
+  private final List<Program> servers = new ArrayList<>();
+  private final Path home;
+
+  ApiServer(Path home) throws IOException, GeneralSecurityException {
+    this.home = home;
+    String apiServer = Program.named("KUBE_APISERVER");
+    String etcd = startEtcd();
+    try {
+      startApiServer(apiServer, etcd).awaitReady(this::isReady);
+    } catch (IOException | GeneralSecurityException | RuntimeException | AssertionError e) {
+      close();
+      throw e;
+    }
+  }
+
+  /** A command whose kubectl knows only this server. */
+  ProcessBuilder command(String... words) {
+    ProcessBuilder command = new ProcessBuilder(words);
+    var environment = command.environment();
+    environment.put("KUBECONFIG", home.resolve("kubeconfig").toString());
+    environment.put("HOME", home.toString());
+    environment.put(
+        "PATH", Path.of(kubectl).getParent() + File.pathSeparator + System.getenv("PATH"));
+    return command;
+  }
+
+  ProcessBuilder kubectl(String... arguments) {
+    ProcessBuilder command = command(arguments);
+    command.command().addAll(0, List.of(kubectl, "--namespace=baler"));
+    return command;
+  }
+
+  @Override
+  public void close() throws IOException {
+    for (Program server : servers) {
+      server.close();
+    }
+  }
+
+  private String startEtcd() throws IOException {
+    String clients = "http://127.0.0.1:" + Program.freePort();
+    String peers = "http://127.0.0.1:" + Program.freePort();
+    start(
+        Program.named("ETCD"),
+        "--data-dir=" + home.resolve("etcd"),
+        "--listen-client-urls=" + clients,
+        "--advertise-client-urls=" + clients,
+        "--listen-peer-urls=" + peers,
+        "--initial-advertise-peer-urls=" + peers,
+        "--initial-cluster=default=" + peers);
+    return clients;
+  }
+
+  private Program startApiServer(String program, String etcd)
+      throws IOException, GeneralSecurityException {
+    int port = Program.freePort();
+    String token = UUID.randomUUID().toString();
+    Path key = write("signing.pem", signingKey());
+    write(
+        "kubeconfig",
+        """
+        apiVersion: v1
+        kind: Config
+        current-context: test
+        contexts: [{name: test, context: {cluster: test, user: test}}]
+        users: [{name: test, user: {token: "%s"}}]
+        clusters:
+          - name: test
+            cluster: {server: "https://127.0.0.1:%d", certificate-authority: apiserver.crt}
+        """
+            .formatted(token, port));
+    return start(
+        program,
+        "--etcd-servers=" + etcd,
+        "--bind-address=127.0.0.1",
+        "--advertise-address=127.0.0.1",
+        "--endpoint-reconciler-type=none",
+        "--secure-port=" + port,
+        "--cert-dir=" + home,
+        "--token-auth-file=" + write("tokens.csv", token + ",test,test,system:masters\n"),
+        "--service-cluster-ip-range=10.0.0.0/24",
+        "--service-account-issuer=test",
+        "--service-account-key-file=" + key,
+        "--service-account-signing-key-file=" + key);
+  }
+
+  private boolean isReady() throws IOException {
+    try (Program probe = Program.start(kubectl("get", "--raw=/readyz"))) {
+      return probe.awaitExit() == 0;
+    }
+  }
+
+  private Program start(String... command) throws IOException {
+    Program server = Program.start(new ProcessBuilder(command));
+    servers.add(server);
+    return server;
+  }
+
+  private Path write(String name, String text) throws IOException {
+    return Files.writeString(home.resolve(name), text);
+  }
+
+  private static String signingKey() throws GeneralSecurityException {
+    KeyPairGenerator generator = KeyPairGenerator.getInstance("RSA");
+    generator.initialize(2048);
+    byte[] key = generator.generateKeyPair().getPrivate().getEncoded();
+    return "-----BEGIN PRIVATE KEY-----\n%s\n-----END PRIVATE KEY-----\n"
+        .formatted(Base64.getMimeEncoder().encodeToString(key));
+  }
+}
