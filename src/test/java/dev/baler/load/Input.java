@@ -64,7 +64,11 @@ final class Input {
     producer.initTransactions();
     producer.beginTransaction();
     try (Stream<String> lines = Files.lines(file)) {
-      lines.forEach(line -> producer.send(new ProducerRecord<>(topic, line.getBytes(UTF_8))));
+      lines.forEach(
+          line -> {
+            // A send that fails makes the commit fail.
+            var unused = producer.send(new ProducerRecord<>(topic, line.getBytes(UTF_8)));
+          });
     }
     producer.flush();
     return () -> {

@@ -61,8 +61,8 @@ public final class ObjectRun {
       long objects = Duck.number("select count(*) from " + files);
       long bytes = Duck.number("select sum(size) from " + files);
       System.out.printf(
-          "closing every %3d s: %,d objects of %,d KB, %,d MB in all, %,d PUTs%n",
-          interval, objects, bytes / objects / 1_000, bytes / 1_000_000, putCount);
+          "closing every %3d s: %,d objects of %,d KB, %,.1f MB in all, %,d PUTs%n",
+          interval, objects, bytes / objects / 1_000, bytes / 1e6, putCount);
     }
   }
 }
