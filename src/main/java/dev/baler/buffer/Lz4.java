@@ -8,8 +8,8 @@ public final class Lz4 {
   private static final LZ4Factory FACTORY = fastest();
   private static final boolean NATIVE = !FACTORY.equals(LZ4Factory.fastestJavaInstance());
 
-  /** On events this saves a fifth of the time, and costs a twentieth more room. */
-  private static final int ACCELERATION = 4;
+  /** On events this saves a quarter of the time, and costs a tenth more room. */
+  private static final int ACCELERATION = 8;
 
   private Lz4() {}
 

@@ -6,6 +6,7 @@ import java.time.Year;
 
 /** Reads ISO 8601 and RFC 3339 times, and their common relatives, from bytes. One per thread. */
 final class IsoTimes {
+  private static final int MINUTE_BYTES = "2026-12-25T07:00".length();
   private static final int MAX_OFFSET_MINUTES = 18 * 60;
 
   private byte[] in = {};
@@ -13,6 +14,9 @@ final class IsoTimes {
   private int limit;
   private int lastDate = -1;
   private long lastEpochDay;
+  private long lastMinuteHead;
+  private long lastMinuteTail;
+  private long lastMinuteSecond;
 
   /** Returns whether the whole text is a time that exists. */
   boolean read(byte[] text, int from, int to, WrittenTime out) {
@@ -21,7 +25,11 @@ final class IsoTimes {
     limit = to;
     out.microOfSecond = 0;
     out.offsetSeconds = WrittenTime.NO_OFFSET;
-    return date(out) && (at == limit || ((take('t') || take(' ')) && clock(out) && offset(out)));
+    if (sharesMinute(out)) {
+      return seconds(out) && offset(out);
+    }
+    return date(out)
+        && (at == limit || ((take('t') || take(' ')) && clock(from, out) && offset(out)));
   }
 
   private boolean date(WrittenTime out) {
@@ -45,21 +53,46 @@ final class IsoTimes {
     return true;
   }
 
-  private boolean clock(WrittenTime out) {
+  private boolean clock(int from, WrittenTime out) {
     int hour = digits(2);
     boolean separated = take(':');
     int minute = digits(2);
-    int second = 0;
-    if (separated ? take(':') : atDigit()) {
-      second = digits(2);
-      if ((take('.') || take(',')) && !fraction(out)) {
-        return false;
-      }
+    if ((hour | minute) < 0 || minute >= 60) {
+      return false;
     }
-    boolean endOfDay = hour == 24 && minute == 0 && second == 0 && out.microOfSecond == 0;
+    out.localSecond += hour * 3600L + minute * 60L;
+    long minuteSecond = out.localSecond;
+    if (hour < 24 && separated && at == from + MINUTE_BYTES) {
+      lastMinuteHead = Words.at(in, from);
+      lastMinuteTail = Words.at(in, from + Long.BYTES);
+      lastMinuteSecond = minuteSecond;
+    }
+    if ((separated ? take(':') : atDigit()) && !seconds(out)) {
+      return false;
+    }
+    return hour < 24
+        || (hour == 24 && minute == 0 && out.localSecond == minuteSecond && out.microOfSecond == 0);
+  }
+
+  /** Skips {@code 2026-12-25T07:00:} if the last time began so too, as it mostly does. */
+  private boolean sharesMinute(WrittenTime out) {
+    if (limit - at <= MINUTE_BYTES
+        || lastMinuteHead == 0
+        || Words.at(in, at) != lastMinuteHead
+        || Words.at(in, at + Long.BYTES) != lastMinuteTail
+        || in[at + MINUTE_BYTES] != ':') {
+      return false;
+    }
+    at += MINUTE_BYTES + 1;
+    out.localSecond = lastMinuteSecond;
+    return true;
+  }
+
+  private boolean seconds(WrittenTime out) {
+    int second = digits(2);
     // A leap second repeats the second before it, as in Unix time.
-    out.localSecond += hour * 3600L + minute * 60L + Math.min(second, 59);
-    return (hour | minute | second) >= 0 && (hour < 24 || endOfDay) && minute < 60 && second <= 60;
+    out.localSecond += Math.min(second, 59);
+    return second >= 0 && second <= 60 && (!(take('.') || take(',')) || fraction(out));
   }
 
   private boolean fraction(WrittenTime out) {

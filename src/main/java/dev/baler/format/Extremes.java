@@ -1,5 +1,7 @@
 package dev.baler.format;
 
+import dev.baler.event.Words;
+import dev.baler.format.Physical.Storage;
 import dev.baler.schema.Bytes;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
@@ -41,6 +43,9 @@ final class Extremes {
   }
 
   private static Extremes of(Physical physical, byte[] plain, int offset, int limit) {
+    if (physical.storage() == Storage.INT64) {
+      return ofLongs(physical, plain, offset, limit);
+    }
     int prefix = physical.prefixBytes();
     int minFrom = offset + prefix;
     int minTo = physical.endOf(plain, offset);
@@ -58,6 +63,19 @@ final class Extremes {
       }
     }
     return new Extremes(physical, kept(plain, minFrom, minTo), kept(plain, maxFrom, maxTo));
+  }
+
+  private static Extremes ofLongs(Physical physical, byte[] plain, int offset, int limit) {
+    long least = Long.MAX_VALUE;
+    long greatest = Long.MIN_VALUE;
+    for (int at = offset; at < limit; at += Long.BYTES) {
+      least = Math.min(least, Words.at(plain, at));
+      greatest = Math.max(greatest, Words.at(plain, at));
+    }
+    Extremes found = new Extremes(physical, new byte[Long.BYTES], new byte[Long.BYTES]);
+    Words.set(found.min, 0, least);
+    Words.set(found.max, 0, greatest);
+    return found;
   }
 
   private static byte[] kept(byte[] plain, int from, int to) {

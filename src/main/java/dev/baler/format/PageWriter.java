@@ -90,9 +90,7 @@ final class PageWriter implements AutoCloseable {
     int width = Math.max(1, RunEncoder.bitWidth(dictionarySize - 1));
     body.add(width);
     runs.begin(width);
-    for (int i = 0; i < indexes.size(); i++) {
-      runs.add(indexes.get(i), 1);
-    }
+    runs.addFirst(indexes);
     runs.end();
     return dataPage(levels, PLAIN_DICTIONARY);
   }

@@ -1,5 +1,6 @@
 package dev.baler.format;
 
+import dev.baler.event.Words;
 import dev.baler.schema.Bytes;
 import dev.baler.schema.ColumnType;
 import java.math.BigInteger;
@@ -74,12 +75,21 @@ record Physical(Storage storage, int widthBytes) {
       case INT64 -> Long.compare(Bytes.longAt(a, aFrom), Bytes.longAt(b, bFrom));
       case FLOAT -> Float.compare(floatAt(a, aFrom), floatAt(b, bFrom));
       case DOUBLE -> Double.compare(doubleAt(a, aFrom), doubleAt(b, bFrom));
-      case BYTE_ARRAY -> Arrays.compareUnsigned(a, aFrom, aTo, b, bFrom, bTo);
+      case BYTE_ARRAY -> compareText(a, aFrom, aTo, b, bFrom, bTo);
       case BOOLEAN, FIXED_LEN_BYTE_ARRAY ->
           a[aFrom] != b[bFrom]
               ? Byte.compare(a[aFrom], b[bFrom])
               : Arrays.compareUnsigned(a, aFrom, aTo, b, bFrom, bTo);
     };
+  }
+
+  /** Most strings differ within their first word. */
+  private static int compareText(byte[] a, int aFrom, int aTo, byte[] b, int bFrom, int bTo) {
+    long aHead = Words.first(a, aFrom, aTo - aFrom);
+    long bHead = Words.first(b, bFrom, bTo - bFrom);
+    return aHead != bHead
+        ? Long.compareUnsigned(Long.reverseBytes(aHead), Long.reverseBytes(bHead))
+        : Arrays.compareUnsigned(a, aFrom, aTo, b, bFrom, bTo);
   }
 
   boolean isFloatingZero(byte[] value) {

@@ -1,6 +1,8 @@
 package dev.baler.format;
 
+import dev.baler.event.Words;
 import dev.baler.schema.Bytes;
+import dev.baler.schema.Ints;
 
 /** Parquet's hybrid of run-length encoding and bit-packing, for levels and dictionary indexes. */
 public final class RunEncoder {
@@ -37,6 +39,36 @@ public final class RunEncoder {
     runLength += count;
   }
 
+  /** Adds the first values since {@link #begin}. It looks for runs only in whole groups. */
+  void addFirst(Ints values) {
+    int at = 0;
+    while (at + GROUP <= values.size()) {
+      int first = values.get(at);
+      int differences = 0;
+      for (int i = 0; i < GROUP; i++) {
+        unpacked[unpackedCount + i] = values.get(at + i);
+        differences |= values.get(at + i) ^ first;
+      }
+      if (differences == 0) {
+        int from = at;
+        while (at < values.size() && values.get(at) == first) {
+          at++;
+        }
+        add(first, at - from);
+        endRun();
+      } else {
+        at += GROUP;
+        unpackedCount += GROUP;
+        if (unpackedCount == unpacked.length) {
+          pack();
+        }
+      }
+    }
+    for (; at < values.size(); at++) {
+      add(values.get(at), 1);
+    }
+  }
+
   public void end() {
     endRun();
     while (unpackedCount % GROUP != 0) {
@@ -70,16 +102,17 @@ public final class RunEncoder {
     }
     int groups = unpackedCount / GROUP;
     out.add(groups << 1 | 1);
-    byte[] bytes = out.reserve(groups * width);
+    byte[] bytes = out.reserve(groups * width + Long.BYTES);
     int at = out.size();
     long pending = 0;
     int pendingBits = 0;
     for (int i = 0; i < unpackedCount; i++) {
       pending |= (long) unpacked[i] << pendingBits;
-      for (pendingBits += width; pendingBits >= Byte.SIZE; pendingBits -= Byte.SIZE) {
-        bytes[at++] = (byte) pending;
-        pending >>>= Byte.SIZE;
-      }
+      pendingBits += width;
+      Words.set(bytes, at, pending);
+      at += pendingBits >>> 3;
+      pending >>>= pendingBits & ~7;
+      pendingBits &= 7;
     }
     out.resize(at);
     unpackedCount = 0;

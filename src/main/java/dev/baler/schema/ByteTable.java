@@ -2,6 +2,7 @@ package dev.baler.schema;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.baler.event.Words;
 import java.util.Arrays;
 import java.util.concurrent.ThreadLocalRandom;
 
@@ -10,6 +11,7 @@ import java.util.concurrent.ThreadLocalRandom;
  * making garbage. Threads may share a table that no longer changes.
  */
 public final class ByteTable {
+  private static final int SHORT_BYTES = 2 * Long.BYTES;
   private static final long MULTIPLIER = 0x9E3779B97F4A7C15L;
 
   /** Random, so that a producer cannot choose keys that collide. */
@@ -70,6 +72,7 @@ public final class ByteTable {
     if (size == hashes.length) {
       grow();
     }
+    content.reserve(length + SHORT_BYTES); // so that whole words can be read
     content.add(bytes, offset, length);
     hashes[size] = hash;
     starts[size + 1] = content.size();
@@ -95,31 +98,17 @@ public final class ByteTable {
     return equal(content.array(), starts[entry], bytes, offset, length);
   }
 
-  /** Up to sixteen bytes, this is much faster than Arrays.equals. */
+  /** Short strings take no branch on their length, which the processor could not foresee. */
   private static boolean equal(byte[] a, int aOffset, byte[] b, int bOffset, int length) {
-    if (length < Long.BYTES) {
-      return shortWord(a, aOffset, length) == shortWord(b, bOffset, length);
+    if (length > SHORT_BYTES) {
+      return Arrays.equals(a, aOffset, aOffset + length, b, bOffset, bOffset + length);
     }
-    int last = length - Long.BYTES;
-    if (Bytes.longAt(a, aOffset + last) != Bytes.longAt(b, bOffset + last)) {
-      return false;
-    }
-    return last <= Long.BYTES
-        ? Bytes.longAt(a, aOffset) == Bytes.longAt(b, bOffset)
-        : Arrays.equals(a, aOffset, aOffset + last, b, bOffset, bOffset + last);
+    long heads = Words.first(a, aOffset, length) ^ Words.first(b, bOffset, length);
+    return (heads | (tail(a, aOffset, length) ^ tail(b, bOffset, length))) == 0;
   }
 
-  /** Fewer than eight bytes as one number, from reads that may overlap. */
-  private static long shortWord(byte[] bytes, int offset, int length) {
-    if (length >= Integer.BYTES) {
-      long last = Bytes.intAt(bytes, offset + length - Integer.BYTES);
-      return last << Integer.SIZE | Integer.toUnsignedLong(Bytes.intAt(bytes, offset));
-    }
-    return length == 0
-        ? 0
-        : (bytes[offset] & 0xFF) << 16
-            | (bytes[offset + length / 2] & 0xFF) << 8
-            | (bytes[offset + length - 1] & 0xFF);
+  private static long tail(byte[] bytes, int offset, int length) {
+    return Words.first(bytes, offset + Long.BYTES, length - Long.BYTES);
   }
 
   String string(int entry) {
@@ -167,16 +156,15 @@ public final class ByteTable {
   /** Takes sixteen bytes to a multiplication. */
   private int hash(byte[] bytes, int offset, int length) {
     long hash = seed * (2L * length + 3);
-    if (length < Long.BYTES) {
-      return (int) mix(hash ^ shortWord(bytes, offset, length), MULTIPLIER);
+    if (length <= SHORT_BYTES) {
+      return (int)
+          mix(hash ^ Words.first(bytes, offset, length), seed ^ tail(bytes, offset, length));
     }
-    int last = offset + length - Long.BYTES;
-    int at = offset;
-    for (; at + Long.BYTES < last; at += 2 * Long.BYTES) {
-      hash = mix(hash ^ Bytes.longAt(bytes, at), seed ^ Bytes.longAt(bytes, at + Long.BYTES));
+    int last = offset + length - SHORT_BYTES;
+    for (int at = offset; at < last; at += SHORT_BYTES) {
+      hash = mix(hash ^ Words.at(bytes, at), seed ^ Words.at(bytes, at + Long.BYTES));
     }
-    long beforeLast = Bytes.longAt(bytes, Math.min(at, last));
-    return (int) mix(hash ^ beforeLast, seed ^ Bytes.longAt(bytes, last));
+    return (int) mix(hash ^ Words.at(bytes, last), seed ^ Words.at(bytes, last + Long.BYTES));
   }
 
   private static long mix(long a, long b) {
