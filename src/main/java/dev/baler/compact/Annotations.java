@@ -47,9 +47,13 @@ enum Annotations {
     }
   }
 
-  /** Corrects the footer of a file that parquet-java has just written. */
-  void apply(Path path, MessageType schema) throws IOException {
-    if (elementsOf(schema).stream().noneMatch(this::hasOneTooMany)) {
+  /**
+   * Corrects the footer of a file that parquet-java has just written, and its signature if that
+   * would mislead.
+   */
+  void apply(Path path, Recipe recipe) throws IOException {
+    if (!recipe.hasUnshiftedTimes()
+        && elementsOf(recipe.schema()).stream().noneMatch(this::hasOneTooMany)) {
       return;
     }
     try (RandomAccessFile file = new RandomAccessFile(path.toFile(), "rw")) {
@@ -62,6 +66,9 @@ enum Annotations {
       footer.getSchema().stream()
           .filter(this::hasOneTooMany)
           .forEach(SchemaElement::unsetLogicalType);
+      if (recipe.hasUnshiftedTimes()) {
+        footer.setCreated_by("baler version 1.0.0 (build compact)");
+      }
       ByteArrayOutputStream corrected = new ByteArrayOutputStream();
       Util.writeFileMetaData(footer, corrected);
       file.setLength(footerAt);

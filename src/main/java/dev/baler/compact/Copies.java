@@ -2,14 +2,15 @@ package dev.baler.compact;
 
 import dev.baler.compact.Job.Copy;
 import dev.baler.compact.Journal.State;
+import dev.baler.compact.Stamp.Match;
 import dev.baler.settings.Location;
 import dev.baler.settings.SettingsException;
 import dev.baler.store.BulkStore;
 import dev.baler.store.Store.Listed;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
 /** What earlier runs have copied into an output, by its receipts. */
@@ -97,8 +98,8 @@ final class Copies {
   List<Listed> remaining(BulkStore source, List<Listed> files, Leftovers leftovers) {
     List<Listed> known = files.stream().filter(file -> copied.containsKey(file.key())).toList();
     List<Listed> rest = files.stream().filter(file -> !copied.containsKey(file.key())).toList();
-    Set<String> changed = changed(source, known);
-    if (known.size() - changed.size() < copied.size()
+    Map<String, Match> changed = changed(source, known);
+    if (known.size() - Collections.frequency(changed.values(), Match.DIFFERENT) < copied.size()
         && rest.stream().anyMatch(file -> MergedNames.isMerged(file.key()))) {
       throw new CompactionException(
           "%s has been compacted since it was copied, so its new rows cannot be told from the old; give --output a new folder"
@@ -106,12 +107,15 @@ final class Copies {
           null);
     }
     Unfit why = new Unfit(Unfit.Reason.CHANGED, "the output has its rows as they were before");
-    changed.forEach(key -> leftovers.add(key, why));
+    Unfit doubt =
+        new Unfit(
+            Unfit.Reason.CHANGED, "it has a new time since it was copied, and may have new rows");
+    changed.forEach((key, match) -> leftovers.add(key, match == Match.DIFFERENT ? why : doubt));
     return rest;
   }
 
-  private Set<String> changed(BulkStore source, List<Listed> known) {
-    Set<String> changed = ConcurrentHashMap.newKeySet();
+  private Map<String, Match> changed(BulkStore source, List<Listed> known) {
+    Map<String, Match> changed = new ConcurrentHashMap<>();
     bench
         .workers()
         .io
@@ -119,8 +123,9 @@ final class Copies {
             known,
             file -> {
               Stamp stamp = copied.get(file.key());
-              if (stamp != null && stamp.compare(source, file) == Stamp.Match.DIFFERENT) {
-                changed.add(file.key());
+              Match match = stamp == null ? Match.SAME : stamp.compare(source, file);
+              if (match != Match.SAME) {
+                changed.put(file.key(), match);
               }
             });
     return changed;

@@ -54,7 +54,22 @@ final class Family {
         Marks.bindingSparkVersion(members.get(0)), Marks.bindingSparkVersion(variant))) {
       throw new Conflict("the files' footers differ in " + Marks.SPARK_VERSION);
     }
-    schema = Union.of(schema, variant.schema());
+    if (!Objects.equals(members.get(0).mark(Marks.ARROW_TYPES), variant.mark(Marks.ARROW_TYPES))
+        || (variant.arrowSchema != null
+            && !schema.getFields().equals(variant.schema().getFields()))) {
+      throw new Conflict("some files have types that only Arrow knows, and their schemas differ");
+    }
+    MessageType united = Union.of(schema, variant.schema());
+    if (variant.hasInt96()
+        && members.stream()
+            .anyMatch(
+                member ->
+                    member.hasInt96()
+                        && member.hasUnshiftedTimes() != variant.hasUnshiftedTimes())) {
+      throw new Conflict(
+          "INT96 times are from parquet-java in only some files, which decides their time zone");
+    }
+    schema = united;
     members.add(variant);
   }
 
@@ -67,11 +82,19 @@ final class Family {
     return old ? Annotations.OLD : Annotations.BOTH;
   }
 
+  boolean hasUnshiftedTimes() {
+    return members.stream().anyMatch(Variant::hasUnshiftedTimes);
+  }
+
   /** The footer metadata that is still true of a merged file with this schema. */
   Map<String, String> metadata(MessageType merged) {
     Map<String, String> agreed = new HashMap<>(members.get(0).metadata());
     members.forEach(member -> agreed.entrySet().retainAll(member.metadata().entrySet()));
-    agreed.remove(Marks.TABLE_FORMAT);
+    List.of(Marks.TABLE_FORMAT, Marks.ARROW_TYPES, Marks.UNSHIFTED_TIMES).forEach(agreed::remove);
+    String arrowSchema = members.get(0).arrowSchema;
+    if (arrowSchema != null) {
+      agreed.put(Marks.ARROW_SCHEMA, arrowSchema);
+    }
     if (members.stream()
         .anyMatch(member -> !member.schema().getFields().equals(merged.getFields()))) {
       agreed.keySet().removeIf(Marks::describesColumns);

@@ -7,7 +7,9 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.regex.Pattern;
+import org.apache.parquet.format.Type;
 import org.jspecify.annotations.Nullable;
 
 /** The keys in a footer's metadata that mean something to compaction. */
@@ -20,6 +22,17 @@ final class Marks {
 
   /** Not a stored key: it stands for those by which a table format marks its files. */
   static final String TABLE_FORMAT = "baler.table-format";
+
+  static final String ARROW_SCHEMA = "ARROW:schema";
+
+  /** Not a stored key: it stands for the types that only {@link #ARROW_SCHEMA} records. */
+  static final String ARROW_TYPES = "baler.arrow-types";
+
+  /**
+   * Not a stored key: it marks INT96 times from a writer other than parquet-java, such as Impala.
+   * Hive, Impala and Spark go by the writer's name to decide whether to shift those to a time zone.
+   */
+  static final String UNSHIFTED_TIMES = "baler.unshifted-times";
 
   static final String SPARK_VERSION = "org.apache.spark.version";
 
@@ -46,18 +59,29 @@ final class Marks {
   private Marks() {}
 
   /** The metadata without what is true of this one file only. */
-  static Map<String, String> general(Map<String, String> metadata) {
+  static Map<String, String> general(Footer footer) {
     Map<String, String> general = new HashMap<>();
-    metadata.forEach(
-        (key, value) -> {
-          if (key.equals("iceberg.schema")) {
-            general.put(TABLE_FORMAT, "Iceberg");
-          } else if (key.startsWith("hoodie") || key.startsWith("org.apache.hudi")) {
-            general.put(TABLE_FORMAT, "Hudi");
-          } else {
-            general.put(key, key.equals(GEO) ? withoutExtent(value) : value);
-          }
-        });
+    footer
+        .metadata()
+        .forEach(
+            (key, value) -> {
+              if (key.equals("iceberg.schema")) {
+                general.put(TABLE_FORMAT, "Iceberg");
+              } else if (key.startsWith("hoodie") || key.startsWith("org.apache.hudi")) {
+                general.put(TABLE_FORMAT, "Hudi");
+              } else {
+                general.put(key, key.equals(GEO) ? withoutExtent(value) : value);
+              }
+            });
+    String arrowTypes =
+        general.containsKey(ARROW_SCHEMA) ? ArrowTypes.in(general.get(ARROW_SCHEMA)) : "";
+    if (!arrowTypes.isEmpty()) {
+      general.put(ARROW_TYPES, arrowTypes);
+    }
+    if (!Objects.toString(footer.stored().getCreated_by()).startsWith("parquet-mr")
+        && footer.stored().getSchema().stream().anyMatch(field -> field.getType() == Type.INT96)) {
+      general.put(UNSHIFTED_TIMES, "true");
+    }
     return general;
   }
 

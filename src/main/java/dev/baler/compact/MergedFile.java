@@ -65,7 +65,7 @@ final class MergedFile implements AutoCloseable {
     metadata.put(Marks.BLOCKER, "true");
     try (ParquetFileWriter empty = start(path, recipe)) {
       empty.end(metadata);
-      recipe.annotations().apply(path, recipe.schema());
+      recipe.annotations().apply(path, recipe);
       return Files.readAllBytes(path);
     } finally {
       Files.deleteIfExists(path);
@@ -189,7 +189,7 @@ final class MergedFile implements AutoCloseable {
   Path finish() throws IOException {
     flush();
     out.end(recipe.metadata());
-    recipe.annotations().apply(path, recipe.schema());
+    recipe.annotations().apply(path, recipe);
     return path;
   }
 

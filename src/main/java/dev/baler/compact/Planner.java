@@ -132,6 +132,7 @@ final class Planner {
     return new Recipe(
         schema,
         family.annotations(),
+        family.hasUnshiftedTimes(),
         Map.copyOf(metadata),
         kind.codec(),
         pathColumn,

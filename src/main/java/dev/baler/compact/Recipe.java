@@ -13,11 +13,13 @@ import org.jspecify.annotations.Nullable;
  * What the merged files of one group look like.
  *
  * @param schema holds the rows of every input, and has the path column if there is one
+ * @param hasUnshiftedTimes see {@link Marks#UNSHIFTED_TIMES}
  * @param pathColumn gets its file's path in each row that has no such column yet
  */
 record Recipe(
     MessageType schema,
     Annotations annotations,
+    boolean hasUnshiftedTimes,
     Map<String, String> metadata,
     CompressionCodec codec,
     @Nullable String pathColumn,
@@ -31,6 +33,7 @@ record Recipe(
     return new Recipe(
         ids == null ? schema : ids.withCounters(schema),
         annotations,
+        hasUnshiftedTimes,
         Map.copyOf(all),
         Objects.requireNonNullElse(shape.codec(), codec),
         pathColumn,

@@ -22,6 +22,9 @@ final class Variant {
   private final List<SchemaElement> elements;
   private final @Nullable FieldIds ids;
 
+  /** That of one of its files, if some types are known only from it. */
+  final @Nullable String arrowSchema;
+
   /** The footer metadata that all of its files agree on. */
   private final Map<String, String> metadata;
 
@@ -33,6 +36,8 @@ final class Variant {
     this.elements = elements;
     this.ids = ids;
     this.metadata = new HashMap<>(metadata);
+    this.arrowSchema =
+        metadata.containsKey(Marks.ARROW_TYPES) ? metadata.get(Marks.ARROW_SCHEMA) : null;
     for (SchemaElement element : elements) {
       if (element.isSetLogicalType() && !element.getLogicalType().isSet()) {
         throw new Unfit(Reason.UNSUPPORTED, "column " + element.getName() + " has a newer type");
@@ -63,6 +68,15 @@ final class Variant {
       schema = new SoftReference<>(known);
     }
     return known;
+  }
+
+  boolean hasInt96() {
+    return elements.stream()
+        .anyMatch(field -> field.getType() == org.apache.parquet.format.Type.INT96);
+  }
+
+  boolean hasUnshiftedTimes() {
+    return mark(Marks.UNSHIFTED_TIMES) != null;
   }
 
   Annotations annotations() {

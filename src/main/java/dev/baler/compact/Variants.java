@@ -28,13 +28,16 @@ final class Variants {
   }
 
   Variant of(Footer footer) {
-    Map<String, String> metadata = Marks.general(footer.metadata());
+    Map<String, String> metadata = Marks.general(footer);
     Map<String, String> marks = Map.copyOf(Maps.filterKeys(metadata, Marks::identifies));
     List<SchemaElement> schema = footer.stored().getSchema();
     Variant variant = known.get(new Identity(schema, marks));
     if (variant == null) {
       List<SchemaElement> shared = schema.stream().map(elements::intern).toList();
-      Map<String, String> kept = known.size() < MOST_WITH_METADATA ? metadata : marks;
+      Map<String, String> kept =
+          known.size() < MOST_WITH_METADATA || marks.containsKey(Marks.ARROW_TYPES)
+              ? metadata
+              : marks;
       variant =
           known.computeIfAbsent(new Identity(shared, marks), id -> new Variant(shared, kept, ids));
     }

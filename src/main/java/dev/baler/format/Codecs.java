@@ -3,6 +3,7 @@ package dev.baler.format;
 import com.aayushatharva.brotli4j.Brotli4jLoader;
 import com.aayushatharva.brotli4j.decoder.BrotliInputStream;
 import com.github.luben.zstd.Zstd;
+import com.google.common.base.Suppliers;
 import io.airlift.compress.Decompressor;
 import io.airlift.compress.lz4.Lz4Decompressor;
 import io.airlift.compress.lzo.LzoDecompressor;
@@ -15,6 +16,7 @@ import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.function.Supplier;
 import java.util.zip.GZIPInputStream;
 import java.util.zip.GZIPOutputStream;
 import org.apache.parquet.bytes.BytesInput;
@@ -22,9 +24,13 @@ import org.apache.parquet.compression.CompressionCodecFactory;
 import org.apache.parquet.compression.CompressionCodecFactory.BytesInputDecompressor;
 import org.apache.parquet.format.CompressionCodec;
 import org.apache.parquet.hadoop.metadata.CompressionCodecName;
+import org.xerial.snappy.Snappy;
 
 /** Parquet's codecs, for any thread. Its own factory would need Hadoop's runtime. */
 public final class Codecs {
+  private static final Supplier<Boolean> NATIVE_SNAPPY =
+      Suppliers.memoize(Compressor.NativeSnappy::loads);
+
   private Codecs() {}
 
   /** The same codecs, in the form that parquet-java's file reader takes. */
@@ -55,7 +61,7 @@ public final class Codecs {
     byte[] plain =
         switch (codec) {
           case UNCOMPRESSED -> packed;
-          case SNAPPY -> block(new SnappyDecompressor(), packed, length);
+          case SNAPPY -> unsnappy(packed, length);
           case ZSTD -> zstd(packed, length);
           case GZIP -> drain(new GZIPInputStream(new ByteArrayInputStream(packed)), length);
           case BROTLI -> brotli(packed, length);
@@ -69,7 +75,22 @@ public final class Codecs {
     return plain;
   }
 
-  private static byte[] snappy(byte[] plain) {
+  private static byte[] unsnappy(byte[] packed, int length) throws IOException {
+    if (!NATIVE_SNAPPY.get()) {
+      return block(new SnappyDecompressor(), packed, length);
+    }
+    // The native code writes as much as the block claims to hold, whatever the room.
+    if (Snappy.uncompressedLength(packed) != length) {
+      throw new IOException("a page is not of the size that its header gives");
+    }
+    byte[] plain = new byte[length];
+    return cut(plain, Snappy.uncompress(packed, 0, packed.length, plain, 0));
+  }
+
+  private static byte[] snappy(byte[] plain) throws IOException {
+    if (NATIVE_SNAPPY.get()) {
+      return Snappy.compress(plain);
+    }
     SnappyCompressor snappy = new SnappyCompressor();
     byte[] packed = new byte[snappy.maxCompressedLength(plain.length)];
     return cut(packed, snappy.compress(plain, 0, plain.length, packed, 0, packed.length));

@@ -31,7 +31,7 @@ interface Compressor extends AutoCloseable {
 
   /** It takes half the CPU of the one in Java, but unpacks a library to the temporary folder. */
   final class NativeSnappy implements Compressor {
-    private static boolean loads() {
+    static boolean loads() {
       try {
         return Snappy.maxCompressedLength(1) > 0;
       } catch (SnappyError | LinkageError noLibraryForThisMachine) {

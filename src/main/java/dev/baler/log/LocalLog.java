@@ -2,7 +2,7 @@ package dev.baler.log;
 
 import com.google.common.util.concurrent.MoreExecutors;
 import dev.baler.buffer.DiskBudget;
-import dev.baler.store.Folders;
+import dev.baler.store.Disk;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -138,7 +138,7 @@ public final class LocalLog {
       closeWriter();
     }
     if (writer == null) {
-      Folders.create(directory);
+      Disk.makeFolder(directory);
       writer = new SegmentWriter(Segment.empty(directory, run, source, nextOffset));
     }
     long before = writer.synced().sizeBytes();
@@ -185,7 +185,7 @@ public final class LocalLog {
       if (writer != null && writer.synced().equals(segment)) {
         closeWriter();
       }
-      Folders.delete(segment.path());
+      Disk.delete(segment.path());
     } catch (IOException e) {
       throw unwritable(e);
     }

@@ -2,7 +2,7 @@ package dev.baler.log;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
-import dev.baler.store.Folders;
+import dev.baler.store.Disk;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.RandomAccessFile;
@@ -53,7 +53,7 @@ final class Recovery {
         Files.delete(segment.path());
       }
     }
-    Folders.sync(directory);
+    Disk.sync(directory);
     return sound.stream().filter(segment -> segment.endOffset() > segment.firstOffset()).toList();
   }
 

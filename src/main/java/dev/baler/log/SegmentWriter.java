@@ -1,6 +1,6 @@
 package dev.baler.log;
 
-import dev.baler.store.Folders;
+import dev.baler.store.Disk;
 import java.io.BufferedOutputStream;
 import java.io.FileOutputStream;
 import java.io.IOException;
@@ -31,7 +31,7 @@ final class SegmentWriter {
     if (written.sizeBytes() == 0) {
       file.write(Segment.header());
       file.getFD().sync();
-      Folders.sync(written.path().resolveSibling(""));
+      Disk.sync(written.path().resolveSibling(""));
       written = written.grown(0, Segment.HEADER_BYTES, 0);
     }
     OutputStream out = new BufferedOutputStream(file, BUFFER_BYTES);
@@ -52,7 +52,7 @@ final class SegmentWriter {
   void abandon() throws IOException {
     file.close();
     if (synced.sizeBytes() == 0) {
-      Folders.delete(synced.path());
+      Disk.delete(synced.path());
       return;
     }
     try (FileOutputStream again = new FileOutputStream(synced.path().toFile(), true)) {

@@ -6,7 +6,7 @@ import static java.nio.file.StandardOpenOption.WRITE;
 import com.google.common.io.MoreFiles;
 import com.google.common.io.RecursiveDeleteOption;
 import dev.baler.settings.StreamSettings;
-import dev.baler.store.Folders;
+import dev.baler.store.Disk;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.channels.FileChannel;
@@ -38,9 +38,9 @@ final class DataDir implements AutoCloseable {
   /** Takes the directory, and empties its scratch folder. */
   static DataDir open(Path path) {
     try {
-      Folders.create(path.toAbsolutePath());
+      Disk.makeFolder(path.toAbsolutePath());
       DataDir dir = lock(path.toRealPath());
-      Folders.create(dir.logs());
+      Disk.makeFolder(dir.logs());
       Files.createDirectories(dir.scratch());
       MoreFiles.deleteDirectoryContents(dir.scratch(), RecursiveDeleteOption.ALLOW_INSECURE);
       return dir;

@@ -19,8 +19,8 @@ import java.nio.file.Path;
 import java.nio.file.attribute.PosixFileAttributes;
 import java.util.Objects;
 
-/** The file system's steps that {@link DirectoryStore} is made of, and what their failures mean. */
-final class Disk {
+/** Changes to local files that survive a loss of power, and what their failures mean. */
+public final class Disk {
   private Disk() {}
 
   interface Action<T> {
@@ -92,7 +92,7 @@ final class Disk {
   }
 
   /** Forces a file or a folder to the disk. */
-  static void sync(Path path) throws IOException {
+  public static void sync(Path path) throws IOException {
     try (FileChannel channel = FileChannel.open(path, READ)) {
       channel.force(true);
     }
@@ -106,7 +106,7 @@ final class Disk {
     }
   }
 
-  static void makeFolder(Path folder) throws IOException {
+  public static void makeFolder(Path folder) throws IOException {
     if (Files.isDirectory(folder)) {
       return;
     }
@@ -119,6 +119,12 @@ final class Disk {
       }
     }
     sync(parent(folder));
+  }
+
+  /** Removes a file from its folder, if it is there. */
+  public static void delete(Path file) throws IOException {
+    Files.deleteIfExists(file);
+    sync(parent(file));
   }
 
   /** Gives {@code existing} a second name unless that name is taken, and says whether it did. */

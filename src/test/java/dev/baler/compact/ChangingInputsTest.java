@@ -91,6 +91,18 @@ class ChangingInputsTest {
     assertThat(file).exists();
   }
 
+  @Test
+  void aCorrectionFarFromTheFooterAfterACopyIsReported(@TempDir Path copy) throws IOException {
+    Path file = writeLong(tree.resolve("c.parquet"), "'needle'", 200);
+    Trees.into(tree, copy);
+    correct(file);
+
+    Report report = Trees.compaction(options(copy)).run();
+
+    assertThat(report.withheldCount()).isEqualTo(1);
+    assertThat(report.lines()).anyMatch(line -> line.contains("c.parquet: it has a new time"));
+  }
+
   /** With a word of the same length the mixture can be decoded, and with another it cannot. */
   @ParameterizedTest
   @ValueSource(strings = {"'zoodle'", "'a longer word'"})

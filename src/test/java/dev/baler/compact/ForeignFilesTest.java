@@ -296,6 +296,53 @@ class ForeignFilesTest {
     assertThat(metadata("marked")).contains(version + "=3.4.0", version + "=3.5.1");
   }
 
+  @Test
+  void durationsOfDifferentUnitsStayApartAndStayDurations() {
+    // What pyarrow stores for a column d, in seconds and milliseconds, beside a note that varies.
+    String start =
+        "AAAQAAAAAAAKAA4ABgAFAAgACgAAAAABBAAQAAAAAAAKAAwAAAAEAAgACgAAADQAAAAEAAAAAQAAAAwAAAAIAAwABAAIAAgAAAAQAAAABAAAAAEAAAA%sAAAAAQAAAG4AAAABAAAAFAAAABAAFAAIAAYABwAMAAAAEAAQAAAAAAABEhAAAAAYAAAABAAAAAAAAAABAAAAZAA";
+    String seconds = "/////6gA" + start + "GAAgABgAGAAAAAAAAAAAAAAA=";
+    String millis = "/////6AA" + start + "AAAQABAAEAAAA";
+    List<String> schemas =
+        List.of(
+            seconds.formatted("w"),
+            seconds.formatted("x"),
+            millis.formatted("w"),
+            millis.formatted("x"));
+    for (int i = 0; i < schemas.size(); i++) {
+      Trees.write(
+          tree.resolve(i + ".parquet"),
+          "select 5::bigint d",
+          "kv_metadata {'ARROW:schema': '" + schemas.get(i) + "'}");
+    }
+
+    assertThat(Trees.inPlace(tree)).contains("into 2 files", "only Arrow knows");
+
+    assertThat(metadata(""))
+        .map(pair -> schemas.indexOf(pair.toString().replace("ARROW:schema=", "")))
+        .satisfiesExactly(kept -> assertThat(kept).isIn(2, 3), kept -> assertThat(kept).isIn(0, 1));
+  }
+
+  @Test
+  void impalasTimesAreNotPassedOffAsHives() throws IOException {
+    for (int i = 0; i < 4; i++) {
+      Path file = tree.resolve(i + ".parquet");
+      JavaFiles.write(
+          file, "required int96 t;", 1, (row, number) -> row.add("t", new NanoTime(2_460_000, 5)));
+      if (i % 2 == 0) {
+        JavaFiles.changeFooter(file, footer -> footer.setCreated_by("impala version 4.1.0"));
+      }
+    }
+
+    assertThat(Trees.inPlace(tree)).contains("into 2 files", "INT96 times");
+
+    assertThat(
+            Duck.column(
+                "select split_part(created_by, ' ', 1) from parquet_file_metadata('%s/*.parquet')"
+                    .formatted(tree)))
+        .containsExactlyInAnyOrder("baler", "parquet-mr");
+  }
+
   private List<Object> metadata(String folder) {
     return Duck.column(
         "select decode(key) || '=' || decode(value) from parquet_kv_metadata('%s/*.parquet') order by 1"
