@@ -53,7 +53,9 @@ final class Expiry {
     if (!someAreDue && hasRuleForOldVersions(seen)) {
       return;
     }
-    Step step = site.table().commit(this::expire);
+    TableMetadata before = site.table().commit(this::expire);
+    // A REST catalog applies the change to its own version, which may have had others meanwhile.
+    Step step = new Step(before, site.reload(table));
     List<Snapshot> expired =
         step.before().snapshots().stream()
             .filter(s -> step.after().snapshot(s.snapshotId()) == null)
@@ -64,8 +66,8 @@ final class Expiry {
     }
   }
 
-  /** Also has every commit delete the oldest metadata file, unless the table has a word on that. */
-  private Step expire(Table pinned) {
+  /** Returns the version that it changed. Also has every later commit delete the oldest metadata file, unless the table has its own rule. */
+  private TableMetadata expire(Table pinned) {
     TableMetadata before = Site.versionOf(pinned);
     if (!hasRuleForOldVersions(before)) {
       String kept = TableProperties.METADATA_PREVIOUS_VERSIONS_MAX;
@@ -81,7 +83,7 @@ final class Expiry {
         .retainLast(keepLast(before))
         .cleanupLevel(CleanupLevel.NONE)
         .commit();
-    return new Step(before, Site.versionOf(pinned));
+    return before;
   }
 
   private static boolean hasRuleForOldVersions(TableMetadata version) {

@@ -59,7 +59,7 @@ class TableMergeTest {
 
     assertThat(tool.rows()).hasSize(6).containsExactlyInAnyOrderElementsOf(rows);
     assertThat(tool.replacements()).containsExactly("3 by 1", "2 by 1");
-    assertThat(tool.files(Expressions.equal("id", 4)))
+    assertThat(tool.files(Expressions.and(Expressions.equal("id", 4), Expressions.notEqual("p", "c"))))
         .map(DataFile::recordCount)
         .containsExactly(3L);
     assertThat(yard.state().count(Count.FILES_MERGED)).isEqualTo(5);

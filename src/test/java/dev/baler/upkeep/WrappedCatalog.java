@@ -24,7 +24,7 @@ final class WrappedCatalog {
   private WrappedCatalog() {}
 
   /** One call that has been intercepted. */
-  record Call(String name, List<Object> arguments, Supplier<Object> proceed) {}
+  record Call(String name,  Supplier<Object> proceed) {}
 
   interface Interceptor {
     Object handle(Call call);
@@ -61,7 +61,7 @@ final class WrappedCatalog {
         face,
         (proxy, method, args) ->
             interceptor.handle(
-                new Call(method.getName(), Arrays.asList(args), () -> invoke(real, method, args))));
+                new Call(method.getName(),  () -> invoke(real, method, args))));
   }
 
   private static Object invoke(Object real, Method method, Object[] args) {

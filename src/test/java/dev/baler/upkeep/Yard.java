@@ -245,7 +245,7 @@ final class Yard implements AutoCloseable {
     }
     fault = now == Fault.REFUSED ? now : null;
     if (now == Fault.LANDS_LATE) {
-      lateCommit = call.proceed()::get;
+      lateCommit = () -> hooked(call);
     } else if (now != Fault.REFUSED) {
       var unused = call.proceed().get();
     }
