@@ -1,5 +1,7 @@
 package dev.baler.upkeep;
 
+import java.util.concurrent.ExecutorService;
+import com.google.common.util.concurrent.MoreExecutors;
 import org.apache.iceberg.catalog.TableIdentifier;
 import static dev.baler.upkeep.OtherTool.unchecked;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -80,6 +82,7 @@ final class Week implements AutoCloseable {
   private final Warehouse warehouse;
   private final StreamTable table;
   private final Encoder encoder;
+  private final ExecutorService sameThread = MoreExecutors.newDirectExecutorService();
   private final Logbook logbook = new Logbook();
   private final Random random = new Random(1);
   private final List<Instant> hourEnds = new ArrayList<>(List.of(Instant.now()));
@@ -114,7 +117,7 @@ final class Week implements AutoCloseable {
         pinned -> {
           for (int i = 0; i < commitsPerHour; i++) {
             Instant now = hour.plusSeconds(3600L * i / commitsPerHour);
-            AppendFiles append = pinned.newAppend().appendFile(write(pinned, now));
+            AppendFiles append = pinned.newAppend().scanManifestsWith(sameThread).writeManifestsWith(sameThread, 1).appendFile(write(pinned, now));
             if (i % Math.max(1, commitsPerHour / 3) == 0) {
               addLate(append, pinned, now.minusSeconds(random.nextInt(3 * 3600)));
             }
