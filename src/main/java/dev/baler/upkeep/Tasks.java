@@ -1,5 +1,6 @@
 package dev.baler.upkeep;
 
+import dev.baler.compact.Retry;
 import dev.baler.ledger.Lake;
 import dev.baler.ledger.Unsettled;
 import dev.baler.settings.CompactionSettings;
@@ -33,7 +34,7 @@ final class Tasks {
               stream,
               warehouse.table(name),
               stores.open(location),
-              () -> Unsettled.keys(ledger).orElse(List.of())));
+              () -> Retry.get(() -> Unsettled.keys(ledger)).orElse(List.of())));
     }
     CompactionSettings compaction = stream.table().compaction();
     FolderMerge folder = new FolderMerge(stores, location, compaction);

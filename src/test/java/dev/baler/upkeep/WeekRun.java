@@ -54,12 +54,12 @@ public final class WeekRun {
     this.week = week;
   }
 
-  public static void main(String[] args) throws IOException {
+  public static void play(int dayCount, int commitsPerHour) throws IOException {
     Logger iceberg = Logger.getLogger("org.apache.iceberg");
     iceberg.setLevel(Level.WARNING);
     Path folder = Files.createTempDirectory("baler-week-");
-    try (Week week = new Week(folder, args.length > 1 ? Integer.parseInt(args[1]) : 120)) {
-      new WeekRun(week).run(args.length > 0 ? Integer.parseInt(args[0]) : 7);
+    try (Week week = new Week(folder, commitsPerHour)) {
+      new WeekRun(week).run(dayCount);
     } finally {
       MoreFiles.deleteRecursively(folder, RecursiveDeleteOption.ALLOW_INSECURE);
       iceberg.setLevel(null);
