@@ -102,7 +102,10 @@ final class Orphans {
     }
     reach.strike(version, suspects.keySet(), Depth.FILES, snapshot -> false);
     Reach.namedBy(version).forEach(path -> versions.removeAll(TablePaths.nameOf(path)));
-    suspects.putAll(versions);
+    // A REST catalog need not say which of them is the current one.
+    if (version.metadataFileLocation() != null) {
+      suspects.putAll(versions);
+    }
     suspects.values().stream().filter(key -> !neighbours.own(key)).forEach(orphans::add);
     suspects.clear();
   }

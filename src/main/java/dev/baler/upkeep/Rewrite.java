@@ -1,5 +1,9 @@
 package dev.baler.upkeep;
 
+import dev.baler.compact.Options.Sizing;
+import com.google.common.collect.Maps;
+import dev.baler.settings.Location;
+import org.apache.iceberg.DataFiles;
 import dev.baler.compact.GroupMerge;
 import dev.baler.compact.GroupMerge.Shape;
 import dev.baler.compact.GroupMerge.UnfitFiles;
@@ -46,10 +50,12 @@ final class Rewrite {
   private final Table table;
   private final TableMetadata version;
   private final BulkStore folder;
+  private final Sizing sizing;
   private final Shift shift;
 
   /** The groups are of the table's current snapshot. */
-  Rewrite(Site site, Table table, Shift shift) {
+  Rewrite(Site site, Table table, Sizing sizing, Shift shift) {
+ this.sizing = sizing;
     this.site = site;
     this.table = table;
     this.version = Site.versionOf(table);
@@ -58,13 +64,13 @@ final class Rewrite {
   }
 
   /** Merges what it can of the group. Returns, by path, why the rest can never be. */
-  Map<String, String> run(List<DataFile> group, long targetBytes) {
-    shift.takeDisk(Math.min(targetBytes, 2 * sizeOf(group)));
+  Map<String, String> run(List<DataFile> group) {
+    shift.takeDisk(Math.min(sizing.targetBytes(), 2 * sizeOf(group)));
     Map<String, DataFile> inputs = new LinkedHashMap<>();
     group.forEach(file -> inputs.put(keyOf(file), file));
     Map<String, String> unfit = new LinkedHashMap<>();
     while (inputs.size() > 1) {
-      Map<String, String> reasons = replace(inputs, targetBytes);
+      Map<String, String> reasons = replace(inputs);
       if (reasons.isEmpty()) {
         break;
       }
@@ -75,12 +81,12 @@ final class Rewrite {
   }
 
   /** Changes nothing if some of them are unfit, and then says why, by key. */
-  private Map<String, String> replace(Map<String, DataFile> inputs, long targetBytes) {
+  private Map<String, String> replace(Map<String, DataFile> inputs) {
     List<DataFile> outputs = new ArrayList<>();
     Instant began = shift.now();
     try {
-      merge(inputs, targetBytes, outputs);
-      requireSound(inputs.values(), outputs, began);
+      merge(inputs, outputs);
+      requireFresh(began);
     } catch (UnfitFiles e) {
       discard(outputs);
       return e.reasons();
@@ -88,15 +94,29 @@ final class Rewrite {
       discard(outputs);
       throw e;
     }
-    if (outputs.size() >= inputs.size()) {
+    Map<String, String> objections = objections(inputs, outputs);
+    if (objections.isEmpty()) {
+      commit(inputs.values(), outputs);
+    } else {
       discard(outputs);
-      return Map.of(inputs.keySet().iterator().next(), "merging it would leave no fewer files");
     }
-    commit(inputs.values(), outputs);
-    return Map.of();
+    return objections;
   }
 
-  private void merge(Map<String, DataFile> inputs, long targetBytes, List<DataFile> outputs)
+  private Map<String, String> objections(Map<String, DataFile> inputs, List<DataFile> outputs) {
+    if (rowsOf(inputs.values()) != rowsOf(outputs)) {
+      String why =
+          "the table says that its group has %d rows, but the files have %d"
+              .formatted(rowsOf(inputs.values()), rowsOf(outputs));
+      return Maps.toMap(inputs.keySet(), key -> why);
+    }
+    long stillSmall = outputs.stream().filter(file -> sizing.isSmall(file.fileSizeInBytes())).count();
+    return stillSmall < inputs.size()
+        ? Map.of()
+        : Map.of(inputs.keySet().iterator().next(), "merging it leaves no fewer small files");
+  }
+
+  private void merge(Map<String, DataFile> inputs, List<DataFile> outputs)
       throws UnfitFiles {
     List<Listed> files =
         inputs.entrySet().stream()
@@ -104,7 +124,7 @@ final class Rewrite {
                 input ->
                     new Listed(input.getKey(), input.getValue().fileSizeInBytes(), Instant.EPOCH))
             .toList();
-    Shape shape = new Shape(targetBytes, codec(), Fields.of(version, inputs), Map.of());
+    Shape shape = new Shape(sizing.targetBytes(), codec(), Fields.of(version, inputs), Map.of());
     DataFile first = inputs.values().iterator().next();
     new GroupMerge(shift.scratchDir(), shift.limits())
         .merge(folder, files, shape, merged -> outputs.add(upload(merged, first)));
@@ -122,28 +142,26 @@ final class Rewrite {
   private DataFile upload(Merged merged, DataFile input) {
     String beside = keyOf(input);
     String key = beside.substring(0, beside.lastIndexOf('/') + 1) + merged.name();
+    Location location = folder.location().resolve(key);
+    DataFile output = describe(merged, input).withPath(Locations.uri(location)).build();
     folder.publish(folder.stage(key, merged.path()));
     if (folder.size(key).orElse(-1) != merged.sizeBytes()) {
-      throw new UpkeepException(folder.location().resolve(key) + " is gone after its upload");
+      throw new UpkeepException(location + " is gone after its upload");
     }
+    return output;
+  }
+
+  private DataFiles.Builder describe(Merged merged, DataFile input) {
     try {
-      return Footers.describe(
-              merged.path(), version.spec(input.specId()), MetricsConfig.forTable(table))
-          .withPath(Locations.uri(folder.location().resolve(key)))
-          .withPartition(input.partition())
-          .build();
+      return Footers.describe(merged.path(), version.spec(input.specId()), MetricsConfig.forTable(table))
+          .withPartition(input.partition());
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
   }
 
-  private void requireSound(Collection<DataFile> inputs, List<DataFile> outputs, Instant began) {
-    if (rowsOf(inputs) != rowsOf(outputs)) {
-      throw new UpkeepException(
-          "the table says that %s and the files beside it have %d rows, but they have %d, so they stay"
-              .formatted(inputs.iterator().next().location(), rowsOf(inputs), rowsOf(outputs)));
-    }
-    // Another instance may be removing orphans.
+  /** Another instance may be removing orphans. */
+  private void requireFresh(Instant began) {
     Duration longest = site.settings().table().snapshots().orphanAge().dividedBy(2);
     if (shift.now().isAfter(began.plus(longest))) {
       throw new UpkeepException(

@@ -37,7 +37,7 @@ final class TableMerge {
       return;
     }
     Packing packing = shift.packing(settings);
-    Rewrite rewrite = new Rewrite(site, table, shift);
+    Rewrite rewrite = new Rewrite(site, table, packing.sizing(), shift);
     SmallFiles small = survey(table, start, packing, shift);
     long leftAlone = small.leftAloneCount();
     shift.logbook().leftAlone(leftAlone);
@@ -46,7 +46,7 @@ final class TableMerge {
       if (shift.now().isAfter(shift.started().plus(turn))) {
         return;
       }
-      for (var file : rewrite.run(group, packing.sizing().targetBytes()).entrySet()) {
+      for (var file : rewrite.run(group).entrySet()) {
         LOG.warnf("Compaction leaves %s alone: %s", file.getKey(), file.getValue());
         unfit.add(file.getKey());
         shift.logbook().leftAlone(++leftAlone);

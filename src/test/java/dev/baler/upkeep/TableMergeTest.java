@@ -68,6 +68,24 @@ class TableMergeTest {
   }
 
   @Test
+  void groupsAreBoundedAndTheirRemaindersAreMergedNextTime() {
+    start(2, "{compaction: {target-file-size: 1M, small-file-size: 900K, max-group-size: 1500K}}");
+    for (int from = 0; from < 80_000; from += 20_000) {
+      tool.append("a", "select range id, 'a' p, md5(range::varchar) note from range(%d, %d)".formatted(from, from + 20_000));
+    }
+
+    yard.run(COMPACTION);
+    yard.run(COMPACTION);
+
+    assertThat(tool.replacements()).containsExactly("2 by 2", "2 by 2", "2 by 1");
+    assertThat(tool.files())
+        .map(DataFile::fileSizeInBytes)
+        .filteredOn(bytes -> Math.abs(bytes / (double) (1 << 20) - 1) < 0.1)
+        .hasSize(2);
+    assertThat(tool.ids().stream().distinct().count()).isEqualTo(80_000);
+  }
+
+  @Test
   void youngFilesAndThoseOfABusyPartitionWait() {
     start(2, "{compaction: {min-age: 5h}}");
     List.of(1, 2).forEach(id -> tool.append("a", id));
@@ -252,8 +270,13 @@ class TableMergeTest {
     DataFile file = tool.write("a", "select 2::long id, 'a' p");
     tool.add(DataFiles.builder(yard.table().spec()).copy(file).withRecordCount(5).build());
 
-    assertThatThrownBy(() -> yard.run(COMPACTION)).hasMessageContaining("6 rows, but they have 2");
-    assertThat(yard.stored("data/.*merged.*")).isEmpty();
+    List.of(3, 4).forEach(id -> tool.append("b", id));
+
+    yard.run(COMPACTION);
+
+    assertThat(tool.replacements()).containsExactly("2 by 1");
+    assertThat(yard.state().filesLeftAlone()).isEqualTo(2);
+    assertThat(yard.stored("data/.*merged.*")).hasSize(1);
   }
 
   @Test
