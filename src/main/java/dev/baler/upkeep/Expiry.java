@@ -66,7 +66,10 @@ final class Expiry {
     }
   }
 
-  /** Returns the version that it changed. Also has every later commit delete the oldest metadata file, unless the table has its own rule. */
+  /**
+   * Returns the version that it changed. Also has every later commit delete the oldest metadata
+   * file, unless the table has its own rule.
+   */
   private TableMetadata expire(Table pinned) {
     TableMetadata before = Site.versionOf(pinned);
     if (!hasRuleForOldVersions(before)) {

@@ -1,13 +1,12 @@
 package dev.baler.upkeep;
 
-import dev.baler.compact.Options.Sizing;
 import com.google.common.collect.Maps;
-import dev.baler.settings.Location;
-import org.apache.iceberg.DataFiles;
 import dev.baler.compact.GroupMerge;
 import dev.baler.compact.GroupMerge.Shape;
 import dev.baler.compact.GroupMerge.UnfitFiles;
 import dev.baler.compact.Merged;
+import dev.baler.compact.Options.Sizing;
+import dev.baler.settings.Location;
 import dev.baler.store.BulkStore;
 import dev.baler.store.Store.Listed;
 import dev.baler.table.Footers;
@@ -27,6 +26,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.function.Predicate;
 import org.apache.iceberg.DataFile;
+import org.apache.iceberg.DataFiles;
 import org.apache.iceberg.MetricsConfig;
 import org.apache.iceberg.RewriteFiles;
 import org.apache.iceberg.Snapshot;
@@ -55,7 +55,7 @@ final class Rewrite {
 
   /** The groups are of the table's current snapshot. */
   Rewrite(Site site, Table table, Sizing sizing, Shift shift) {
- this.sizing = sizing;
+    this.sizing = sizing;
     this.site = site;
     this.table = table;
     this.version = Site.versionOf(table);
@@ -110,14 +110,14 @@ final class Rewrite {
               .formatted(rowsOf(inputs.values()), rowsOf(outputs));
       return Maps.toMap(inputs.keySet(), key -> why);
     }
-    long stillSmall = outputs.stream().filter(file -> sizing.isSmall(file.fileSizeInBytes())).count();
+    long stillSmall =
+        outputs.stream().filter(file -> sizing.isSmall(file.fileSizeInBytes())).count();
     return stillSmall < inputs.size()
         ? Map.of()
         : Map.of(inputs.keySet().iterator().next(), "merging it leaves no fewer small files");
   }
 
-  private void merge(Map<String, DataFile> inputs, List<DataFile> outputs)
-      throws UnfitFiles {
+  private void merge(Map<String, DataFile> inputs, List<DataFile> outputs) throws UnfitFiles {
     List<Listed> files =
         inputs.entrySet().stream()
             .map(
@@ -153,7 +153,8 @@ final class Rewrite {
 
   private DataFiles.Builder describe(Merged merged, DataFile input) {
     try {
-      return Footers.describe(merged.path(), version.spec(input.specId()), MetricsConfig.forTable(table))
+      return Footers.describe(
+              merged.path(), version.spec(input.specId()), MetricsConfig.forTable(table))
           .withPartition(input.partition());
     } catch (IOException e) {
       throw new UncheckedIOException(e);

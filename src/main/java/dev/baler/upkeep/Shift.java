@@ -115,7 +115,7 @@ final class Shift implements AutoCloseable {
   }
 
   private boolean mustStop() {
-    if (takenBytes > 0 && crew.disk().usedRatio() > GIVE_BACK_AT) {
+    if (takenBytes > 0 && (crew.disk().usedRatio() > GIVE_BACK_AT || account.shouldFree())) {
       crowdedOut = true;
     }
     return crowdedOut || crew.isDismissed() || !wanted.getAsBoolean();

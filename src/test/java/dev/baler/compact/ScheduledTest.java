@@ -49,13 +49,16 @@ class ScheduledTest {
               defaults: {compaction: {enabled: true, interval: 100ms, min-age: 0s, window: 01:00-02:00}}
             """
                 .formatted(folder));
-    Crew crew = new Crew(new DiskBudget(1L << 30), folder, () -> Instant.parse("2200-01-01T12:00:00Z"));
+    Crew crew =
+        new Crew(new DiskBudget(1L << 30), folder, () -> Instant.parse("2200-01-01T12:00:00Z"));
     Stores stores = new Stores(settings.store());
     Upkeep upkeep = Upkeep.of("s", settings, stores, new Warehouse(settings, stores), crew);
 
     upkeep.tick(true);
 
-    Awaitility.await().atMost(Duration.ofMinutes(1)).until(() -> upkeep.state().lastSuccess() != null);
+    Awaitility.await()
+        .atMost(Duration.ofMinutes(1))
+        .until(() -> upkeep.state().lastSuccess() != null);
     assertThat(Duck.number("select count(*) from " + Duck.table(table))).isEqualTo(30);
     assertThat(Trees.parquet(table)).hasSize(2);
     crew.dismiss();

@@ -73,6 +73,7 @@ class ClusterIT {
             properties: {session.timeout.ms: 5000, heartbeat.interval.ms: 500}
           streams:
             rolling: {max-records: 100}
+            merged: {compaction: {enabled: true, interval: 1s, min-age: 0s}}
             frozen: {kafka-topics: [PREFIX-frozen], max-age: 4s}
             wiped: {kafka-topics: [PREFIX-wiped]}
         """
@@ -126,6 +127,21 @@ class ClusterIT {
                 broker
                     .offsets(topic, OffsetSpec.earliest())
                     .equals(broker.offsets(topic, OffsetSpec.latest())));
+  }
+
+  @Test
+  void oneInstanceMergesTheFilesOfBothAndEitherTellsOfIt() {
+    awaitSharing("merged");
+    LongStream.range(0, 8).forEach(n -> post(a, "merged", body(10 * n, 10 * n + 10)));
+    b.flush("merged");
+
+    awaitState(a, "merged", "/upkeep/filesMerged", 2);
+    awaitState(b, "merged", "/upkeep/filesMerged", 2);
+    assertThat(numbers(lake.resolve("merged"))).isEqualTo(range(0, 80));
+    assertThat(rowsPerFile(lake.resolve("merged"))).hasSize(1);
+    assertThat(List.of(a, b))
+        .map(baler -> baler.metrics().get("baler_compaction_files_merged_total{stream=\"merged\"}"))
+        .containsExactlyInAnyOrder(0.0, 2.0);
   }
 
   /** The first chunk is borrowed from another stream, which cuts the same batch in the same way. */

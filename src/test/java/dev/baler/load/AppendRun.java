@@ -29,8 +29,8 @@ import org.apache.iceberg.Table;
 import org.awaitility.Awaitility;
 
 /**
- * Posts and flushes every second, so that each second has an append, while upkeep runs as often.
- * It watches from outside: through the state, the metrics, the catalog and the store.
+ * Posts and flushes every second, so that each second has an append, while upkeep runs as often. It
+ * watches from outside: through the state, the metrics, the catalog and the store.
  */
 public final class AppendRun {
   private static final int EVENTS_PER_APPEND = 1000;
@@ -82,7 +82,9 @@ public final class AppendRun {
           """
               .formatted(
                   server == null ? "  destination: " + lake : server.yaml(lake),
-                  catalog.isEmpty() ? "{uri: 'jdbc:sqlite:" + baler.folder() + "/catalog.db'}" : catalog);
+                  catalog.isEmpty()
+                      ? "{uri: 'jdbc:sqlite:" + baler.folder() + "/catalog.db'}"
+                      : catalog);
       Settings settings = ConfigLoader.settings(yaml);
       (server == null ? Map.<String, String>of() : server.env()).forEach(baler::env);
       baler.yaml(yaml).jvm("-Xmx256m").start();
@@ -129,7 +131,8 @@ public final class AppendRun {
   private void append(int n) {
     String body =
         IntStream.range(n * EVENTS_PER_APPEND, (n + 1) * EVENTS_PER_APPEND)
-            .mapToObj(id -> "{\"n\":%d,\"tags\":[\"a\"],\"o\":{\"c%d\":%d}}".formatted(id, n / 7, id))
+            .mapToObj(
+                id -> "{\"n\":%d,\"tags\":[\"a\"],\"o\":{\"c%d\":%d}}".formatted(id, n / 7, id))
             .collect(joining("\n"));
     assertThat(baler.post(STREAM, body).statusCode()).isEqualTo(200);
     long start = System.nanoTime();
@@ -148,7 +151,8 @@ public final class AppendRun {
   private void assertEachEventOnce(Table end, long count) throws IOException {
     String key = dataFiles().get(0).key();
     assertThat(Iterables.getOnlyElement(end.newScan().planFiles()).file().location()).endsWith(key);
-    Path copy = Files.write(baler.folder().resolve("copy"), folder.read(key).orElseThrow().content());
+    Path copy =
+        Files.write(baler.folder().resolve("copy"), folder.read(key).orElseThrow().content());
     assertThat(
             Duck.rows(
                 "select count(*) n, count(distinct n) ids, count(o.c1) late from read_parquet('%s')"

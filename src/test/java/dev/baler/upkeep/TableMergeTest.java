@@ -59,7 +59,8 @@ class TableMergeTest {
 
     assertThat(tool.rows()).hasSize(6).containsExactlyInAnyOrderElementsOf(rows);
     assertThat(tool.replacements()).containsExactly("3 by 1", "2 by 1");
-    assertThat(tool.files(Expressions.and(Expressions.equal("id", 4), Expressions.notEqual("p", "c"))))
+    assertThat(
+            tool.files(Expressions.and(Expressions.equal("id", 4), Expressions.notEqual("p", "c"))))
         .map(DataFile::recordCount)
         .containsExactly(3L);
     assertThat(yard.state().count(Count.FILES_MERGED)).isEqualTo(5);
@@ -71,7 +72,10 @@ class TableMergeTest {
   void groupsAreBoundedAndTheirRemaindersAreMergedNextTime() {
     start(2, "{compaction: {target-file-size: 1M, small-file-size: 900K, max-group-size: 1500K}}");
     for (int from = 0; from < 80_000; from += 20_000) {
-      tool.append("a", "select range id, 'a' p, md5(range::varchar) note from range(%d, %d)".formatted(from, from + 20_000));
+      tool.append(
+          "a",
+          "select range id, 'a' p, md5(range::varchar) note from range(%d, %d)"
+              .formatted(from, from + 20_000));
     }
 
     yard.run(COMPACTION);

@@ -60,7 +60,7 @@ class UpkeepTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"shutdown", "hand-over", "window", "disk"})
+  @ValueSource(strings = {"shutdown", "hand-over", "window", "disk filling", "disk refusing"})
   void aLongMergeStopsAndGivesItsDiskBack(String reason) {
     Upkeep upkeep = upkeep(Map.of(COMPACTION, UpkeepTest::mergeForEver));
     tickUntil(upkeep, () -> disk.usedRatio() > 0);
@@ -70,12 +70,13 @@ class UpkeepTest {
       case "shutdown" -> crew.dismiss();
       case "hand-over" -> upkeep.tick(false);
       case "window" -> now = now.plus(Duration.ofHours(3));
-      default -> assertThat(intake.tryTake(DiskBudget.Use.INTAKE, 450)).isTrue();
+      case "disk filling" -> assertThat(intake.tryTake(DiskBudget.Use.INTAKE, 350)).isTrue();
+      default -> assertThat(intake.tryTake(DiskBudget.Use.INTAKE, 500)).isFalse();
     }
 
     Awaitility.await().until(() -> upkeep.state().running() == null);
-    assertThat(disk.freeBytes()).isEqualTo(reason.equals("disk") ? 550 : 1000);
-    assertThat(upkeep.state().failureCount()).isEqualTo(reason.equals("disk") ? 1 : 0);
+    assertThat(disk.freeBytes()).isEqualTo(reason.equals("disk filling") ? 650 : 1000);
+    assertThat(upkeep.state().failureCount()).isEqualTo(reason.startsWith("disk") ? 1 : 0);
   }
 
   @Test

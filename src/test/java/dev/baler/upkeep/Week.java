@@ -1,12 +1,10 @@
 package dev.baler.upkeep;
 
-import java.util.concurrent.ExecutorService;
-import com.google.common.util.concurrent.MoreExecutors;
-import org.apache.iceberg.catalog.TableIdentifier;
 import static dev.baler.upkeep.OtherTool.unchecked;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.apache.iceberg.types.Types.NestedField.optional;
 
+import com.google.common.util.concurrent.MoreExecutors;
 import com.google.common.util.concurrent.Uninterruptibles;
 import dev.baler.buffer.DiskBudget;
 import dev.baler.format.Encoder;
@@ -31,8 +29,6 @@ import dev.baler.table.StreamTable;
 import dev.baler.table.Warehouse;
 import java.io.Closeable;
 import java.io.IOException;
-import com.google.common.reflect.Reflection;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -43,6 +39,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.concurrent.ExecutorService;
 import org.apache.iceberg.AppendFiles;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.MetricsConfig;
@@ -51,6 +48,7 @@ import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableOperations;
 import org.apache.iceberg.catalog.Catalog;
+import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.types.Types;
 
 /**
@@ -107,17 +105,26 @@ final class Week implements AutoCloseable {
             Column.of("_time", ColumnType.of(ColumnType.Kind.TIMESTAMP)),
             Column.of("id", ColumnType.of(ColumnType.Kind.LONG)),
             Column.of("page", ColumnType.of(ColumnType.Kind.STRING)));
-    encoder = Encoders.forCells(columns, List.of(1, 2, 3), settings.stream("s").files(), Map.of(), this::putRow);
+    encoder =
+        Encoders.forCells(
+            columns, List.of(1, 2, 3), settings.stream("s").files(), Map.of(), this::putRow);
   }
 
-  /** Every 20 minutes some events are up to three hours late, and at noon some are two days late. */
+  /**
+   * Every 20 minutes some events are up to three hours late, and at noon some are two days late.
+   */
   void writeForAnHour() {
     Instant hour = MONDAY.plus(Duration.ofHours(hourEnds.size() - 1));
     table.commit(
         pinned -> {
           for (int i = 0; i < commitsPerHour; i++) {
             Instant now = hour.plusSeconds(3600L * i / commitsPerHour);
-            AppendFiles append = pinned.newAppend().scanManifestsWith(sameThread).writeManifestsWith(sameThread, 1).appendFile(write(pinned, now));
+            AppendFiles append =
+                pinned
+                    .newAppend()
+                    .scanManifestsWith(sameThread)
+                    .writeManifestsWith(sameThread, 1)
+                    .appendFile(write(pinned, now));
             if (i % Math.max(1, commitsPerHour / 3) == 0) {
               addLate(append, pinned, now.minusSeconds(random.nextInt(3 * 3600)));
             }
@@ -141,7 +148,8 @@ final class Week implements AutoCloseable {
   void keepUp() {
     Instant now = hourEnds.get(hourEnds.size() - 1);
     Crew crew = new Crew(new DiskBudget(10L << 30), folder, () -> now);
-    for (var task : Tasks.of(new Site(inRealTime(), table, stores.open(location), List::of)).values()) {
+    for (var task :
+        Tasks.of(new Site(inRealTime(), table, stores.open(location), List::of)).values()) {
       try (Shift shift = new Shift(crew, logbook, () -> true)) {
         task.accept(shift);
       }

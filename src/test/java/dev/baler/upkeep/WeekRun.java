@@ -37,7 +37,8 @@ public final class WeekRun {
   private static final double MOST_GROWTH = 1.1;
 
   /** The table at the end of a day, after its upkeep. */
-  private record Day(long snapshots, long versionBytes, long metadataFiles, long metadataBytes, long dataFiles) {}
+  private record Day(
+      long snapshots, long versionBytes, long metadataFiles, long metadataBytes, long dataFiles) {}
 
   private final Week week;
   private final List<Day> days = new ArrayList<>();
@@ -71,8 +72,12 @@ public final class WeekRun {
     for (int hour = 1; hour <= 24 * dayCount; hour++) {
       week.writeForAnHour();
       Table table = week.table();
-      mostManifests = Math.max(mostManifests, table.currentSnapshot().allManifests(table.io()).size());
-      mostFiles = Math.max(mostFiles, Integer.parseInt(table.currentSnapshot().summary().get("total-data-files")));
+      mostManifests =
+          Math.max(mostManifests, table.currentSnapshot().allManifests(table.io()).size());
+      mostFiles =
+          Math.max(
+              mostFiles,
+              Integer.parseInt(table.currentSnapshot().summary().get("total-data-files")));
       if (hour == 24 * dayCount) {
         busiestPlanning = medianMillis(() -> plan(table));
       }
@@ -140,17 +145,31 @@ public final class WeekRun {
 
   private void verify(Table table, long planningMillis) {
     List<DataFile> files = plan(table).stream().map(FileScanTask::file).toList();
-    String paths = files.stream().map(file -> "'" + Yard.pathOf(file.location()) + "'").collect(Collectors.joining(", "));
-    assertThat(Duck.rows("select count(*) n, count(distinct id) ids from read_parquet([" + paths + "])"))
+    String paths =
+        files.stream()
+            .map(file -> "'" + Yard.pathOf(file.location()) + "'")
+            .collect(Collectors.joining(", "));
+    assertThat(
+            Duck.rows(
+                "select count(*) n, count(distinct id) ids from read_parquet([" + paths + "])"))
         .containsExactly(Map.of("n", week.rowCount(), "ids", week.rowCount()));
-    assertThat(files).as("one file to a day").hasSize(days.size()).map(file -> file.partition().get(0, Integer.class)).doesNotHaveDuplicates();
+    assertThat(files)
+        .as("one file to a day")
+        .hasSize(days.size())
+        .map(file -> file.partition().get(0, Integer.class))
+        .doesNotHaveDuplicates();
     assertThat(mostRewrites()).isBetween(1, MOST_REWRITES);
     assertThat(planningMillis).isLessThan(MOST_PLANNING_MILLIS);
     assertThat(mostManifests).isLessThan(150);
     assertThat(week.state().count(Count.ORPHANS_DELETED)).as("files that expiry missed").isZero();
     for (int day = KEPT_DAYS + 1; day < days.size(); day++) {
       for (ToLongFunction<Day> size :
-          List.<ToLongFunction<Day>>of(Day::snapshots, Day::versionBytes, Day::metadataFiles, Day::metadataBytes, Day::dataFiles)) {
+          List.<ToLongFunction<Day>>of(
+              Day::snapshots,
+              Day::versionBytes,
+              Day::metadataFiles,
+              Day::metadataBytes,
+              Day::dataFiles)) {
         assertThat((double) size.applyAsLong(days.get(day)))
             .as("day %d beside day %d", day + 1, KEPT_DAYS + 1)
             .isLessThan(MOST_GROWTH * size.applyAsLong(days.get(KEPT_DAYS)));

@@ -9,8 +9,6 @@ import java.io.Closeable;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
-import java.util.Arrays;
-import java.util.List;
 import java.util.function.BiFunction;
 import java.util.function.Supplier;
 import org.apache.iceberg.BaseTable;
@@ -24,7 +22,7 @@ final class WrappedCatalog {
   private WrappedCatalog() {}
 
   /** One call that has been intercepted. */
-  record Call(String name,  Supplier<Object> proceed) {}
+  record Call(String name, Supplier<Object> proceed) {}
 
   interface Interceptor {
     Object handle(Call call);
@@ -60,8 +58,7 @@ final class WrappedCatalog {
     return Reflection.newProxy(
         face,
         (proxy, method, args) ->
-            interceptor.handle(
-                new Call(method.getName(),  () -> invoke(real, method, args))));
+            interceptor.handle(new Call(method.getName(), () -> invoke(real, method, args))));
   }
 
   private static Object invoke(Object real, Method method, Object[] args) {
