@@ -81,9 +81,7 @@ class MonitoringIT {
   @Test
   void theManualListsExactlyTheMetricsThatExist() throws IOException {
     Set<String> served =
-        found(
-            METRIC,
-            baler.get("/q/metrics").body().replaceAll("(baler_file_size_bytes)_\\w+", "$1"));
+        found(METRIC, String.join(" ", series).replaceAll("(baler_file_size_bytes)_\\w+", "$1"));
 
     assertThat(found(METRIC, Files.readString(Path.of("docs/metrics.md")))).isEqualTo(served);
   }
