@@ -53,6 +53,7 @@ public final class FirehoseResource {
     try {
       return bodies
           .process(context.request(), limit(), job(context))
+          .toCompletionStage()
           .thenApply(reply -> Replies.of(200, MEDIA_TYPE, reply).build())
           .exceptionally(this::refuse);
     } catch (RuntimeException e) {

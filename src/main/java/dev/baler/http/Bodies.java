@@ -5,12 +5,12 @@ import dev.baler.intake.Encoding;
 import dev.baler.intake.Intake;
 import dev.baler.intake.Job;
 import dev.baler.intake.SizeLimit;
+import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpServerRequest;
 import jakarta.inject.Singleton;
 import java.time.Duration;
-import java.util.concurrent.CompletionStage;
 import org.eclipse.microprofile.config.inject.ConfigProperty;
 
 /** Reads the bodies of requests into the intake. Quarkus would gather each whole in memory. */
@@ -47,12 +47,11 @@ public final class Bodies {
   }
 
   /** Asks for the body, so it comes after every check that the headers allow, and runs the job. */
-  public <T> CompletionStage<T> process(HttpServerRequest request, SizeLimit limit, Job<T> job) {
+  public <T> Future<T> process(HttpServerRequest request, SizeLimit limit, Job<T> job) {
     Body body = intake.newBody(declaredBytes(request), limit);
     UnreadBody.invite(request);
     return new Arrival(vertx, request, body, timeout)
         .start()
-        .compose(whole -> Replies.onEventLoop(intake.submit(whole, job)))
-        .toCompletionStage();
+        .compose(whole -> Replies.onEventLoop(intake.submit(whole, job)));
   }
 }

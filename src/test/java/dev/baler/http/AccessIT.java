@@ -171,6 +171,7 @@ class AccessIT {
 
   private static List<Route> routesInTheCode() {
     List<Route> routes = new ArrayList<>();
+    routes.add(new Route("POST", EventsRoute.PATH.replace(":stream", "{stream}")));
     for (JavaClass type : new ClassFileImporter().importPackages("dev.baler")) {
       if (type.isAnnotatedWith(Path.class)) {
         String base = type.getAnnotationOfType(Path.class).value();
