@@ -40,7 +40,7 @@ final class AvroFormat implements FileFormat {
   }
 
   @Override
-  public FileBuilder create(Path file, Map<String, String> metadata, long memoryBytes)
+  public FileBuilder create(Path file, Map<String, String> metadata, Encoder.Bounds bounds)
       throws IOException {
     return new AvroBuilder(columns, compression, header(metadata), file);
   }

@@ -2,6 +2,7 @@ package dev.baler.format;
 
 import dev.baler.format.Element.Repetition;
 import dev.baler.schema.Cells;
+import dev.baler.schema.Ints;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.Iterator;
@@ -14,7 +15,9 @@ final class ColumnTree implements Cells {
 
   private final Node root;
   private final List<Leaf> leaves = new ArrayList<>();
-  private final List<Levels> levelsByDepth = new ArrayList<>();
+
+  /** For each top-level column, where its leaves begin. */
+  private final Ints firstLeaves = new Ints();
 
   /** By the column's number. Only a scalar column, or a map for its keys, has a leaf. */
   private final Node[] nodes;
@@ -45,6 +48,9 @@ final class ColumnTree implements Cells {
       leaves.add(leafOf[next - 1]);
     }
     for (Node child : node.children) {
+      if (node.equals(root)) {
+        firstLeaves.add(leaves.size());
+      }
       next = number(child, next);
     }
     return next;
@@ -75,26 +81,34 @@ final class ColumnTree implements Cells {
   }
 
   /** Makes the rows not yet sealed the draft of every chunk. */
-  void draft(PageWriter writer) {
+  void draft(Desks desks) {
     Levels rows = new Levels();
     rows.add(0, 0, root.count());
-    draft(root, rows, leaves.iterator(), writer);
+    desks.share(
+        firstLeaves.size(),
+        (desk, column) ->
+            draft(
+                root.children.get(column),
+                rows,
+                leaves.listIterator(firstLeaves.get(column)),
+                desk));
     valueBytes = 0;
     levelBreakBytes = 0;
     levelBits = 0;
   }
 
-  private void draft(Node node, Levels above, Iterator<Leaf> nextLeaves, PageWriter writer) {
-    int depth = node.element.path.size();
+  private void draft(Node node, Levels above, Iterator<Leaf> nextLeaves, Desks.Desk desk) {
+    List<Levels> levelsByDepth = desk.levelsByDepth();
+    int depth = node.element.path.size() - 1;
     if (depth == levelsByDepth.size()) {
       levelsByDepth.add(new Levels());
     }
     Levels levels = node.levels(above, levelsByDepth.get(depth));
     if (node.children.isEmpty()) {
-      nextLeaves.next().draft(levels, writer);
+      nextLeaves.next().draft(levels, desk.pages());
     }
     for (Node child : node.children) {
-      draft(child, levels, nextLeaves, writer);
+      draft(child, levels, nextLeaves, desk);
     }
   }
 

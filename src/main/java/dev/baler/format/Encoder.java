@@ -3,6 +3,8 @@ package dev.baler.format;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.concurrent.Executor;
+import java.util.function.IntSupplier;
 
 /** Writes files of one format and one set of columns. Safe to share between threads. */
 public interface Encoder {
@@ -23,7 +25,18 @@ public interface Encoder {
    *
    * @param memoryBytes about how much heap the encoder may hold
    */
-  record Bounds(long targetBytes, long maxRows, long memoryBytes) {}
+  record Bounds(long targetBytes, long maxRows, long memoryBytes, Helpers helpers) {
+    public Bounds(long targetBytes, long maxRows, long memoryBytes) {
+      this(targetBytes, maxRows, memoryBytes, new Helpers(Runnable::run, () -> 0));
+    }
+  }
+
+  /**
+   * Other threads that may take on some of a file's columns. They change none of its bytes.
+   *
+   * @param count how many are wanted at the moment
+   */
+  record Helpers(Executor executor, IntSupplier count) {}
 
   /** Why a file ended. */
   enum End {

@@ -11,7 +11,8 @@ interface FileFormat {
   /** About how large a file is whose only row is all nulls. */
   long overheadBytes();
 
-  FileBuilder create(Path file, Map<String, String> metadata, long memoryBytes) throws IOException;
+  FileBuilder create(Path file, Map<String, String> metadata, Encoder.Bounds bounds)
+      throws IOException;
 
   byte[] empty(Map<String, String> metadata);
 }

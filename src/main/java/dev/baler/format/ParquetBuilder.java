@@ -31,7 +31,7 @@ final class ParquetBuilder implements FileBuilder {
   private final long fullGroupBytes;
   private final Spool finishedGroups;
   private final Output out;
-  private final PageWriter pages;
+  private final Desks desks;
 
   /** The footer's entry for the row group in progress, as of the last draft. */
   private final Bytes group = new Bytes();
@@ -48,19 +48,19 @@ final class ParquetBuilder implements FileBuilder {
 
   private boolean draftIsCurrent;
 
-  ParquetBuilder(ParquetFormat format, Path file, Bytes footerEnd, long memoryBytes)
+  ParquetBuilder(ParquetFormat format, Path file, Bytes footerEnd, Encoder.Bounds bounds)
       throws IOException {
     this.format = format;
     this.footerEnd = footerEnd;
     this.tree = new ColumnTree(format.root, format.columnCount);
     this.chunks = tree.leaves().stream().map(leaf -> leaf.chunk).toList();
     // Open rows take an eighth, and up to three more for slack in their buffers and for drafting.
-    long memory = Math.max(memoryBytes, MIN_MEMORY_BYTES);
+    long memory = Math.max(bounds.memoryBytes(), MIN_MEMORY_BYTES);
     this.fullOpenBytes = Math.min(memory / 8, (long) chunks.size() * FULL_PAGE_BYTES);
     this.fullGroupBytes = Math.min(memory - 4 * fullOpenBytes, MAX_GROUP_BYTES);
     this.finishedGroups = new Spool(file.resolveSibling(file.getFileName() + ".footer"));
     this.out = Output.create(file);
-    this.pages = new PageWriter(format.compression);
+    this.desks = new Desks(format.compression, bounds.helpers());
     out.write(ParquetFormat.magic());
     beginGroup();
   }
@@ -110,7 +110,7 @@ final class ParquetBuilder implements FileBuilder {
   @Override
   public long measureBytes() {
     draft();
-    chunks.forEach(chunk -> chunk.compressDictionary(pages));
+    chunks.forEach(chunk -> chunk.compressDictionary(desks.own.pages()));
     draftedBytes = describeFile();
     return draftedBytes;
   }
@@ -131,14 +131,14 @@ final class ParquetBuilder implements FileBuilder {
   public void close() throws IOException {
     try (out;
         finishedGroups) {
-      pages.close();
+      desks.close();
     }
   }
 
   private void draft() {
     if (!draftIsCurrent) {
       draftedOpenBytes += tree.growthBytes();
-      tree.draft(pages);
+      tree.draft(desks);
       draftIsCurrent = true;
     }
   }

@@ -69,9 +69,9 @@ final class ParquetFormat implements FileFormat {
   }
 
   @Override
-  public FileBuilder create(Path file, Map<String, String> metadata, long memoryBytes)
+  public FileBuilder create(Path file, Map<String, String> metadata, Encoder.Bounds bounds)
       throws IOException {
-    return new ParquetBuilder(this, file, footerEnd(metadata), memoryBytes);
+    return new ParquetBuilder(this, file, footerEnd(metadata), bounds);
   }
 
   @Override

@@ -52,7 +52,7 @@ final class SizedEncoder implements Encoder {
 
   @Override
   public Encoded encode(Rows rows, Bounds bounds, Path file) throws IOException {
-    try (FileBuilder builder = format.create(file, metadata, bounds.memoryBytes())) {
+    try (FileBuilder builder = format.create(file, metadata, bounds)) {
       double target =
           Math.max((double) bounds.targetBytes(), format.overheadBytes() * LEAST_SHARE_OF_OVERHEAD);
       Filling filling = new Filling(rows, builder, writers.apply(builder.cells()), target);

@@ -19,8 +19,11 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -68,6 +71,25 @@ class AnyJsonTest {
     lake.assertDuckRebuildsEveryEvent();
     for (Path file : lake.files) {
       ParquetJava.assertStatisticsAreTrue(file);
+    }
+  }
+
+  @Test
+  void helpersChangeNoByte() {
+    List<String> events = Stream.generate(new RandomJson(1)::event).limit(3_000).toList();
+    Lake alone = new Lake(folder.resolve("alone")).withColumnLimit(200);
+    Lake helped = new Lake(folder.resolve("helped")).withColumnLimit(200);
+    ExecutorService threads = Executors.newFixedThreadPool(3);
+
+    alone.encode(alone.observe(events), new Bounds(150_000, Long.MAX_VALUE, 0));
+    helped.encode(
+        helped.observe(events),
+        new Bounds(150_000, Long.MAX_VALUE, 0, new Encoder.Helpers(threads, () -> 3)));
+    threads.shutdown();
+
+    assertThat(helped.files).hasSameSizeAs(alone.files).hasSizeGreaterThan(1);
+    for (int i = 0; i < alone.files.size(); i++) {
+      assertThat(helped.files.get(i)).hasSameBinaryContentAs(alone.files.get(i));
     }
   }
 
