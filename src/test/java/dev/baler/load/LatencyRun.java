@@ -22,6 +22,7 @@ public final class LatencyRun {
   private static final double SHARE_OF_TOP_RATE = 0.7;
   private static final double MOST_TIMES_FSYNC = 5;
   private static final int CONNECTIONS = 64;
+  private static final int TRIES_FOR_TOP_RATE = 3;
 
   private LatencyRun() {}
 
@@ -36,8 +37,10 @@ public final class LatencyRun {
     String yaml = "baler: {defaults: {time-field: ts, target-file-size: %dM}}";
     try (Baler baler = Runs.baler(yaml.formatted((int) Math.min(64, 1 + seconds * 2))).start()) {
       Load load = new Load(baler.port(), CONNECTIONS, posts);
-      Runs.requestsPerSecond(baler, load, seconds / 4);
-      double top = Runs.requestsPerSecond(baler, load, seconds / 4);
+      double top = 0;
+      for (int i = 0; i < TRIES_FOR_TOP_RATE; i++) {
+        top = Math.max(top, Runs.requestsPerSecond(baler, load, seconds / 4));
+      }
       long[] before = fsyncs(baler.folder(), posts.request(0), seconds / 10);
       long files = fullFiles(baler);
       long[] acknowledgements = load.sendAt(top * SHARE_OF_TOP_RATE, seconds);
