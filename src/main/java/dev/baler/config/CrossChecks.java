@@ -33,6 +33,9 @@ final class CrossChecks {
       Times.check(stream.time());
       Declared.check(stream.columns());
       var unused = Layout.of(name, stream);
+      if (stream.table().isIceberg()) {
+        Declared.checkPartitions(stream);
+      }
     } catch (SettingsException e) {
       throw new SettingsException(key + ": " + e.getMessage(), e);
     }

@@ -15,7 +15,8 @@ public record Rejection(Reason reason, String message) {
     BAD_TIME,
     SCHEMA_MISMATCH,
     INVALID_AVRO,
-    UNKNOWN_SCHEMA;
+    UNKNOWN_SCHEMA,
+    PARTITION_TOO_LONG;
 
     public String code() {
       return name().toLowerCase(Locale.ROOT);

@@ -84,7 +84,8 @@ final class Draft {
     for (int i = 0; i < manifests.size(); i++) {
       Live live = manifests.get(i);
       if (live.id().equals(manifestId) && live.pending()) {
-        manifests.set(i, new Live(manifestId, false, live.committed(), live.spans(), dropped));
+        manifests.set(
+            i, new Live(manifestId, live.number(), false, live.committed(), live.spans(), dropped));
         if (!dropped.isEmpty()) {
           changeTips(live.spans().keySet(), changeId);
         }
@@ -130,7 +131,8 @@ final class Draft {
     if (manifest.hasTableFiles()) {
       layout = tableLayout;
     }
-    manifests.add(new Live(manifest.id(), true, now, manifest.spans(), Set.of()));
+    manifests.add(
+        new Live(manifest.id(), base.number() + 1, true, now, manifest.spans(), Set.of()));
     changeTips(manifest.expectedTips().keySet(), manifest.id());
     return true;
   }

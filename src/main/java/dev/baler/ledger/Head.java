@@ -57,12 +57,14 @@ public record Head(
   /**
    * A committed manifest.
    *
+   * @param number that of the head which first had it
    * @param pending whether it is yet to be settled
    * @param spans the offsets that it holds of each source
    * @param dropped the indexes of its files that will never be visible
    */
   public record Live(
       String id,
+      long number,
       boolean pending,
       Instant committed,
       Map<String, Span> spans,

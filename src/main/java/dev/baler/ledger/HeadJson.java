@@ -69,6 +69,7 @@ final class HeadJson {
 
   private static void write(Live live, ObjectNode json) {
     json.put("id", live.id())
+        .put("number", live.number())
         .put("pending", live.pending())
         .put("committed", live.committed().toString());
     ObjectNode spans = json.putObject("spans");
@@ -85,6 +86,7 @@ final class HeadJson {
   private static Live live(JsonNode json) throws IOException {
     return new Live(
         Json.text(json, "id"),
+        Json.number(json, "number"),
         Json.flag(json, "pending"),
         Instant.parse(Json.text(json, "committed")),
         Json.map(

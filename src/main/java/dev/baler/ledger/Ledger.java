@@ -241,14 +241,24 @@ public final class Ledger {
     Set<String> pendingIds = pending.stream().map(Live::id).collect(Collectors.toSet());
     publishers.keySet().retainAll(pendingIds);
     verdicts.keySet().retainAll(pendingIds);
+    Appender appender = table.appender();
+    Appending appending =
+        appender == null
+            ? null
+            : new Appending(head, lake, appender, context, live -> publisherOf(live).manifest());
     for (Live live : pending) {
       if (!verdicts.containsKey(live.id()) && shouldFinish(live, round)) {
-        Publisher publisher =
-            publishers.computeIfAbsent(
-                live.id(), id -> new Publisher(shelf.readManifest(id), lake, table));
-        verdicts.put(live.id(), publisher.publish(head.columns(), context.io()));
+        Set<Integer> dropped = publisherOf(live).publish(head.columns(), context.io());
+        verdicts.put(
+            live.id(),
+            appending == null ? dropped : Set.copyOf(Sets.union(dropped, appending.publish(live))));
       }
     }
+  }
+
+  private Publisher publisherOf(Live live) {
+    return publishers.computeIfAbsent(
+        live.id(), id -> new Publisher(shelf.readManifest(id), lake, table));
   }
 
   private boolean shouldFinish(Live pending, Round round) {

@@ -4,6 +4,7 @@ import dev.baler.store.Store;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A batch of staged files that are committed together.
@@ -17,8 +18,17 @@ public record Manifest(String id, Map<String, String> expectedTips, List<File> f
     REJECTED
   }
 
-  /** A staged file, and exactly which positions of each source it holds. */
-  public record File(Area area, Store.Staged staged, long rows, Map<String, Positions> positions) {}
+  /**
+   * A staged file, and exactly which positions of each source it holds.
+   *
+   * @param entry what an {@link Appender} needs to know of it; null if it is published by its name
+   */
+  public record File(
+      Area area,
+      Store.Staged staged,
+      long rows,
+      Map<String, Positions> positions,
+      @Nullable String entry) {}
 
   Map<String, Head.Span> spans() {
     Map<String, Head.Span> spans = new TreeMap<>();

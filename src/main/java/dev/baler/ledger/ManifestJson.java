@@ -25,6 +25,7 @@ final class ManifestJson {
               .put("sizeBytes", file.staged().sizeBytes())
               .put("handle", file.staged().handle())
               .put("rows", file.rows())
+              .put("entry", file.entry())
               .putObject("positions");
       file.positions().forEach((source, held) -> positions.put(source, held.toBytes()));
     }
@@ -46,6 +47,7 @@ final class ManifestJson {
         new Store.Staged(
             Json.text(json, "key"), Json.number(json, "sizeBytes"), Json.text(json, "handle")),
         Json.number(json, "rows"),
-        Json.map(json, "positions", held -> Positions.fromBytes(held.binaryValue())));
+        Json.map(json, "positions", held -> Positions.fromBytes(held.binaryValue())),
+        json.path("entry").isNull() ? null : Json.text(json, "entry"));
   }
 }

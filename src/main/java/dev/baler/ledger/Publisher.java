@@ -4,20 +4,15 @@ import dev.baler.schema.Columns;
 import dev.baler.store.Store;
 import java.util.OptionalLong;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.stream.IntStream;
 
 /**
  * Makes one committed manifest's files visible. Any number of writers may do so at once, and all
- * come to the same verdict, because the first object to take a file's name decides it for good.
+ * come to the same verdict, because the first object to take a file's name decides it for good. The
+ * files that have an entry are left to {@link Appending}.
  */
 final class Publisher {
-  private static final int PARALLEL_FILES = 16;
-
   private final Manifest manifest;
   private final Lake lake;
   private final Table table;
@@ -30,31 +25,25 @@ final class Publisher {
     this.table = table;
   }
 
+  Manifest manifest() {
+    return manifest;
+  }
+
   /**
    * Returns the indexes of the files that will never be visible. After a failure, the next call
    * goes on with the files that are left.
    */
   Set<Integer> publish(Columns columns, Executor io) {
-    AtomicInteger next = new AtomicInteger();
-    int fileCount = manifest.files().size();
-    Runnable worker =
-        () -> {
-          for (int i = next.getAndIncrement(); i < fileCount; i = next.getAndIncrement()) {
-            if (!judged.contains(i) && !becomesVisible(manifest.files().get(i), columns)) {
-              dropped.add(i);
-            }
-            judged.add(i);
+    Parallel.forEach(
+        manifest.files().size(),
+        io,
+        i -> {
+          Manifest.File file = manifest.files().get(i);
+          if (!judged.contains(i) && file.entry() == null && !becomesVisible(file, columns)) {
+            dropped.add(i);
           }
-        };
-    try {
-      CompletableFuture.allOf(
-              IntStream.range(0, Math.min(PARALLEL_FILES, fileCount))
-                  .mapToObj(unused -> CompletableFuture.runAsync(worker, io))
-                  .toArray(CompletableFuture<?>[]::new))
-          .join();
-    } catch (CompletionException e) {
-      throw e.getCause() instanceof RuntimeException cause ? cause : e;
-    }
+          judged.add(i);
+        });
     return Set.copyOf(dropped);
   }
 

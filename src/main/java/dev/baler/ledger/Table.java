@@ -1,6 +1,7 @@
 package dev.baler.ledger;
 
 import dev.baler.schema.Columns;
+import org.jspecify.annotations.Nullable;
 
 /** What the ledger needs to know about the files that this writer makes. */
 public interface Table {
@@ -13,6 +14,9 @@ public interface Table {
    * @throws dev.baler.settings.SettingsException naming the remedy, if they do not
    */
   void verify(Head head);
+
+  /** Null where a file is published by taking its name. */
+  @Nullable Appender appender();
 
   /** A valid file with no rows, whose size is not {@code avoidSizeBytes}. */
   byte[] blocker(Manifest.Area area, Columns columns, long avoidSizeBytes);

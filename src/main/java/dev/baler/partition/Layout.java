@@ -12,6 +12,7 @@ import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -38,6 +39,9 @@ public final class Layout {
 
   /** Throws {@link SettingsException} for a bad prefix, or folder names that clash. */
   public static Layout of(String stream, StreamSettings settings) {
+    if (settings.table().isIceberg()) {
+      return hidden(stream, settings.partitions().fields());
+    }
     String prefix = settings.partitions().prefix();
     return prefix == null
         ? ofColumns(stream, settings)
@@ -64,6 +68,15 @@ public final class Layout {
 
   Template template() {
     return template;
+  }
+
+  /** An Iceberg table decides its own partitions, and keeps every field in its files. */
+  private static Layout hidden(String stream, List<FieldPath> fields) {
+    if (Set.copyOf(fields).size() < fields.size()) {
+      throw new SettingsException(
+          "Stream " + stream + " names a field twice in partition-by. Remove one of the two.");
+    }
+    return new Layout(new Template(List.of()), "an Iceberg table", List.of(), List.of());
   }
 
   private static Layout ofPrefix(Prefix prefix, StreamSettings settings) {

@@ -55,7 +55,11 @@ public final class Router {
     isoEventTime =
         timeField == null ? null : new EventTime(timeField, settings.time().withAutoFormat());
     topLevelKeys =
-        Stream.concat(template.fields().stream(), Stream.ofNullable(timeField))
+        Stream.of(
+                template.fields().stream(),
+                settings.partitions().fields().stream(),
+                Stream.ofNullable(timeField))
+            .flatMap(paths -> paths)
             .map(path -> path.keys().get(0))
             .collect(toUnmodifiableSet());
     zone = settings.time().zone();

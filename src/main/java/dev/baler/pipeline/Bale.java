@@ -7,11 +7,13 @@ import dev.baler.ledger.Positions;
 import dev.baler.schema.Columns;
 import java.util.Map;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A file on its way from an accumulator to the lake.
  *
  * @param key its final name
+ * @param entry what its Iceberg table is to be told of it; null for a file in plain folders
  * @param positions what it holds, by claim
  * @param marks its oldest row, by claim
  */
@@ -21,6 +23,7 @@ record Bale(
     Trigger trigger,
     Columns columns,
     Encoder.Encoded encoded,
+    @Nullable String entry,
     Map<Integer, Positions> positions,
     Map<Integer, Mark> marks) {
 

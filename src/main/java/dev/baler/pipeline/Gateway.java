@@ -261,8 +261,7 @@ public final class Gateway {
 
   private Stream build(String name) {
     Lake lake = Lake.open(stores, settings, name);
-    Blueprint blueprint =
-        new Blueprint(name, settings.stream(name), settings.limits(), lake.ledger().location());
+    Blueprint blueprint = Blueprint.of(name, settings, lake, warehouse);
     return new Stream(
         blueprint,
         machine.plant(),

@@ -23,7 +23,8 @@ public final class Offline {
             stream,
             undeclared(settings.stream(stream)),
             settings.limits(),
-            lake.ledger().location());
+            lake.ledger().location(),
+            null);
     this.ledger = new Ledger(lake, blueprint, context);
   }
 

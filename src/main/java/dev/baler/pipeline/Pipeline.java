@@ -9,6 +9,7 @@ import dev.baler.ledger.Ledger;
 import dev.baler.log.Feed;
 import dev.baler.pipeline.Trouble.Step;
 import dev.baler.schema.Shape;
+import dev.baler.table.StreamTable;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -25,6 +26,7 @@ final class Pipeline {
   private final Closing closing;
   private final Reader reader;
   private final Stager stager;
+  private final @Nullable Registrar registrar;
   private final Press press;
   private final Committer committer;
   private final Flushes flushes;
@@ -60,19 +62,22 @@ final class Pipeline {
         new SeenKeys(blueprint.settings().input().dedupeWindow(), blueprint.limits().dedupeKeys());
     this.closing = new Closing(blueprint, accumulators, sizing, plant.nanos());
     this.stager = new Stager(shop);
-    this.press = new Press(shop, shape, closing, sizing, stager);
+    Sorter sorter = new Sorter(blueprint, shape, accumulators, seenKeys, tally);
+    StreamTable iceberg = blueprint.iceberg();
+    this.registrar = iceberg == null ? null : new Registrar(shop, iceberg, shape, sorter);
+    this.press = new Press(shop, shape, closing, sizing, stager, registrar);
     this.committer = new Committer(shop, ledger, feed, seenKeys, this::sawHead);
-    this.reader =
-        new Reader(
-            shop, new Sorter(blueprint, shape, accumulators, seenKeys, tally), closing, committer);
+    this.reader = new Reader(shop, sorter, closing, committer);
     this.flushes = new Flushes(shop, closing, committer);
     this.sweeps = new Sweeps(shop, ledger);
   }
 
-  /** Begins to read. The result is that of the first contact with the ledger. */
+  /** Begins to read. The result is that of the first contact with the ledger and the catalog. */
   CompletableFuture<Void> start() {
     shop.loop().execute(() -> reader.open(feed));
-    return committer.firstContact();
+    return registrar == null
+        ? committer.firstContact()
+        : committer.firstContact().thenCompose(done -> registrar.firstContact());
   }
 
   /** Starts nothing more. What is under way ends, or is cut off as by a crash. */
@@ -127,6 +132,9 @@ final class Pipeline {
     if (stopped) {
       return;
     }
+    if (registrar != null) {
+      registrar.advance(press.proposed());
+    }
     flushes.advance();
     openValve();
     press.advance();
@@ -134,7 +142,10 @@ final class Pipeline {
     if (!(press.hasMoreComing() && committer.hasJustRun())) {
       committer.advance();
     }
-    if (!press.isBehind() && !shop.accumulators().isFull() && !shop.trouble().isStoreFailing()) {
+    if (!press.isBehind()
+        && !shop.accumulators().isFull()
+        && !shop.trouble().isStoreFailing()
+        && (registrar == null || !registrar.isBusy())) {
       reader.requestMore();
     }
     report();

@@ -14,6 +14,7 @@ import dev.baler.schema.Shape;
 import dev.baler.settings.FileSettings;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.HashSet;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -35,12 +36,12 @@ final class Press {
   private record Job(
       Slice slice,
       @Nullable Trigger urgency,
-      Columns columns,
+      Mould mould,
       String name,
       long targetBytes,
       long reservedBytes) {}
 
-  private record Pressed(Encoded encoded, Slice.Taken taken) {}
+  private record Pressed(Encoded encoded, @Nullable String entry, Slice.Taken taken) {}
 
   private final Workshop shop;
   private final FileSettings files;
@@ -48,7 +49,11 @@ final class Press {
   private final Closing closing;
   private final Sizing sizing;
   private final Stager stager;
-  private final Encoder rejectedEncoder;
+  private final Mould rejectedMould;
+
+  /** Null for plain folders. */
+  private final @Nullable Registrar registrar;
+
   private final Set<Slice> encoding = new HashSet<>();
 
   private Columns published = Columns.EMPTY;
@@ -56,23 +61,37 @@ final class Press {
   /** The published columns and those of the files under way, which no later file may contradict. */
   private Columns promised = Columns.EMPTY;
 
-  private @Nullable Encoder promisedEncoder;
+  private @Nullable Mould tableMould;
 
-  Press(Workshop shop, Shape shape, Closing closing, Sizing sizing, Stager stager) {
+  Press(
+      Workshop shop,
+      Shape shape,
+      Closing closing,
+      Sizing sizing,
+      Stager stager,
+      @Nullable Registrar registrar) {
     this.shop = shop;
     this.files = shop.blueprint().settings().files();
     this.shape = shape;
     this.closing = closing;
     this.sizing = sizing;
     this.stager = stager;
-    this.rejectedEncoder = shop.blueprint().encoder(Area.REJECTED, Columns.EMPTY);
+    this.registrar = registrar;
+    this.rejectedMould =
+        new Mould(Columns.EMPTY, shop.blueprint().encoder(Area.REJECTED, Columns.EMPTY), null);
   }
 
   void published(Columns columns) {
     if (!columns.equals(published)) {
       published = columns;
-      promise(columns.union(promised).orElse(columns));
+      promised = columns.union(promised).orElse(columns);
     }
+  }
+
+  /** The columns that a file would have if it were begun now. */
+  Columns proposed() {
+    boolean nothingUnderWay = encoding.isEmpty() && shop.bales().isEmpty();
+    return shape.extend(nothingUnderWay ? published : promised);
   }
 
   /** Starts as many encodings as there is room for. */
@@ -109,8 +128,12 @@ final class Press {
     return closing.fills(accumulator, accumulator.rowCount() / 2, accumulator.rowBytes() / 2);
   }
 
-  /** Returns false if it must wait for the disk that other files hold. */
+  /** Returns false if it must wait for its table, or for the disk that other files hold. */
   private boolean start(Accumulator accumulator) {
+    Mould mould = accumulator.area() == Area.TABLE ? tableMould() : rejectedMould;
+    if (mould == null) {
+      return false;
+    }
     DiskBudget budget = shop.plant().disk();
     long targetBytes = files.targetBytes();
     long reservedBytes = Math.min(targetBytes, accumulator.rowBytes()) + FOOTER_BYTES;
@@ -122,14 +145,13 @@ final class Press {
       targetBytes = Math.min(targetBytes, reservedBytes);
       shop.disk().take(reservedBytes);
     }
-    boolean forTable = accumulator.area() == Area.TABLE;
-    Encoder encoder = forTable ? tableEncoder() : rejectedEncoder;
+
     Job job =
         new Job(
             accumulator.lend(shape.packer().legend()),
             closing.urgency(accumulator),
-            forTable ? promised : Columns.EMPTY,
-            "baler-" + shop.plant().newId() + encoder.extension(),
+            mould,
+            "baler-" + shop.plant().newId() + mould.encoder().extension(),
             targetBytes,
             reservedBytes);
     encoding.add(job.slice());
@@ -137,35 +159,35 @@ final class Press {
     shop.loop()
         .offload(
             job.slice().hasLargeRow() ? encoders.oneAtATime() : encoders.executor(),
-            () -> encode(job, encoder),
+            () -> encode(job),
             pressed -> finish(job, pressed),
             failure -> fail(job, failure));
     return true;
   }
 
   /** A file's columns are fixed here, and not when its first row arrived. */
-  private Encoder tableEncoder() {
-    boolean nothingUnderWay = encoding.isEmpty() && shop.bales().isEmpty();
-    promise(shape.extend(nothingUnderWay ? published : promised));
-    if (promisedEncoder == null) {
-      promisedEncoder = shop.blueprint().encoder(Area.TABLE, promised);
+  private @Nullable Mould tableMould() {
+    Columns columns = proposed();
+    if (registrar != null) {
+      tableMould = registrar.mould(columns);
+    } else if (tableMould == null || !tableMould.columns().equals(columns)) {
+      tableMould = new Mould(columns, shop.blueprint().encoder(Area.TABLE, columns), null);
     }
-    return promisedEncoder;
-  }
-
-  private void promise(Columns columns) {
-    if (!columns.equals(promised)) {
+    if (tableMould != null) {
       promised = columns;
-      promisedEncoder = null;
     }
+    return tableMould;
   }
 
   /** Runs off the loop. */
-  private Pressed encode(Job job, Encoder encoder) throws IOException {
+  private Pressed encode(Job job) throws IOException {
     long memoryBytes = shop.plant().encoding().slotBytes();
     Encoder.Bounds bounds = new Encoder.Bounds(job.targetBytes(), files.maxRecords(), memoryBytes);
-    Encoded encoded = encoder.encode(job.slice(), bounds, scratchFile(job));
-    return new Pressed(encoded, job.slice().take(encoded.rowCount()));
+    Encoded encoded = job.mould().encoder().encode(job.slice(), bounds, scratchFile(job));
+    Instant now = shop.plant().ledger().clock().instant();
+    String entry =
+        job.mould().entry(scratchFile(job), job.slice().accumulator().folder(), job.name(), now);
+    return new Pressed(encoded, entry, job.slice().take(encoded.rowCount()));
   }
 
   private void finish(Job job, Pressed pressed) {
@@ -183,14 +205,15 @@ final class Press {
       sizing.kept(accumulator, taken.rowBytes(), encoded.sizeBytes());
 
       shop.accumulators().remove(accumulator, taken);
-      String folder = accumulator.folder();
+
       stager.add(
           new Bale(
               accumulator.area(),
-              folder.isEmpty() ? job.name() : folder + "/" + job.name(),
+              job.mould().key(accumulator.folder(), job.name()),
               trigger,
-              job.columns(),
+              job.mould().columns(),
               encoded,
+              pressed.entry(),
               taken.positions(),
               Maps.filterKeys(job.slice().marks(), taken.positions()::containsKey)),
           scratchFile(job));

@@ -40,7 +40,8 @@ final class Proposals {
                 tips.put(claim.source, claim.tip);
               });
       files.add(
-          new Manifest.File(bale.area(), staged.file(), bale.encoded().rowCount(), positions));
+          new Manifest.File(
+              bale.area(), staged.file(), bale.encoded().rowCount(), positions, bale.entry()));
     }
     return files.isEmpty()
         ? null

@@ -18,6 +18,7 @@ import dev.baler.schema.Shape;
 import dev.baler.schema.WriterType;
 import dev.baler.settings.FieldPath;
 import dev.baler.settings.TimeSettings.OnBadTime;
+import dev.baler.table.Partitioner;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.ZoneOffset;
@@ -30,6 +31,13 @@ import org.jspecify.annotations.Nullable;
 
 /** Puts each fetched event that is neither published nor a repeat into its folder's accumulator. */
 final class Sorter {
+  private static final Rejection PARTITION_TOO_LONG =
+      new Rejection(
+          Rejection.Reason.PARTITION_TOO_LONG,
+          "its partition values take over "
+              + Partitioner.MAX_BYTES
+              + " bytes; shorten them, or partition by bucket(N, path)");
+
   private final Accumulators accumulators;
   private final SeenKeys seenKeys;
   private final Shape shape;
@@ -44,6 +52,12 @@ final class Sorter {
   /** By source, the offset below which this process has counted everything once. */
   private final Map<String, Long> countedBelow = new HashMap<>();
 
+  /** Null for plain folders, and until there is an Iceberg table. */
+  private @Nullable Partitioner partitioner;
+
+  /** Whether a packed row's excerpt has all that routing reads. */
+  private boolean mayPack = true;
+
   Sorter(
       Blueprint blueprint, Shape shape, Accumulators accumulators, SeenKeys seenKeys, Tally tally) {
     this.accumulators = accumulators;
@@ -55,6 +69,12 @@ final class Sorter {
     this.router = new Router(blueprint.name(), blueprint.settings());
     this.timeField = blueprint.settings().time().field();
     this.onBadTime = blueprint.settings().time().onBadTime();
+  }
+
+  /** Has an Iceberg table's partitions take the place of folders. */
+  void partitionBy(Partitioner partitions) {
+    partitioner = partitions;
+    mayPack = router.topLevelKeys().containsAll(partitions.topLevelKeys());
   }
 
   /** Returns the accumulators that grew. */
@@ -107,7 +127,8 @@ final class Sorter {
 
     @Override
     public void event(byte[] bytes, int offset, int length) {
-      if (!nextIsPublished() && !(writerType == null && addPacked(bytes, offset, length))) {
+      if (!nextIsPublished()
+          && !(writerType == null && mayPack && addPacked(bytes, offset, length))) {
         addWhole(bytes, offset, length);
       }
     }
@@ -119,7 +140,7 @@ final class Sorter {
         return false;
       }
       Route route = route();
-      if (router.mayLackValue(route) || isRejected(route)) {
+      if (route == null || router.mayLackValue(route) || isRejected(route)) {
         return false;
       }
       add(route, packer.row(), 0, packer.rowBytes());
@@ -133,6 +154,10 @@ final class Sorter {
         return;
       }
       Route route = route();
+      if (route == null) {
+        reject(PARTITION_TOO_LONG, bytes, offset, length);
+        return;
+      }
       WriterType.Typed typed = writerType == null ? null : writerType.mark(tape);
       Rejection rejection = isRejected(route) ? route.badTime() : observe(typed);
       if (rejection != null) {
@@ -170,7 +195,18 @@ final class Sorter {
       }
     }
 
-    private Route route() {
+    /** Null if the event can have no partition. */
+    private @Nullable Route route() {
+      Route route = routeToFolder();
+      if (partitioner == null) {
+        return route;
+      }
+      String partition =
+          partitioner.partition(tape, writerType, route.timeMicros(), row.receivedMicros);
+      return partition == null ? null : new Route(partition, route.timeMicros(), route.badTime());
+    }
+
+    private Route routeToFolder() {
       return writerType != null && timeField != null && writerType.hasTimeAt(timeField)
           ? router.routeByIsoTime(tape, row.receivedMicros)
           : router.route(tape, row.receivedMicros);

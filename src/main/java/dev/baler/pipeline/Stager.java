@@ -15,6 +15,9 @@ final class Stager {
   /** Bounds a manifest, and the memory that waits for one. */
   private static final int MAX_STAGED = 5_000;
 
+  /** The same where each file carries the metrics of its columns. */
+  private static final int MAX_STAGED_ENTRIES = 500;
+
   private record Upload(Bale bale, Path file) {}
 
   private final Workshop shop;
@@ -26,7 +29,8 @@ final class Stager {
   }
 
   boolean hasRoom() {
-    return queue.size() + uploading < MAX_UPLOADS && shop.bales().staged().size() < MAX_STAGED;
+    int most = shop.blueprint().iceberg() == null ? MAX_STAGED : MAX_STAGED_ENTRIES;
+    return queue.size() + uploading < MAX_UPLOADS && shop.bales().staged().size() < most;
   }
 
   /** Takes over a scratch file. */
@@ -55,9 +59,19 @@ final class Stager {
     shop.loop()
         .offload(
             shop.plant().io(),
-            () -> shop.lake().store(bale.area()).stage(bale.key(), upload.file()),
+            () -> stage(upload),
             staged -> finish(upload, staged),
             failure -> fail(upload, failure));
+  }
+
+  /** Runs off the loop. No reader of an Iceberg table looks at a file that it does not list. */
+  private Store.Staged stage(Upload upload) {
+    Store store = shop.lake().store(upload.bale().area());
+    Store.Staged staged = store.stage(upload.bale().key(), upload.file());
+    if (upload.bale().entry() != null) {
+      store.publish(staged);
+    }
+    return staged;
   }
 
   private void finish(Upload upload, Store.Staged staged) {

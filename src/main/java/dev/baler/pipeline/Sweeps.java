@@ -1,6 +1,7 @@
 package dev.baler.pipeline;
 
 import dev.baler.ledger.Ledger;
+import dev.baler.table.StreamTable;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.concurrent.Executors;
@@ -33,11 +34,19 @@ final class Sweeps {
     shop.loop()
         .offload(
             shop.plant().io(),
-            Executors.callable(() -> ledger.sweep(cutoff)),
+            Executors.callable(() -> sweep(cutoff)),
             done -> {},
             failure ->
                 LOG.warnf(
                     "Stream '%s' could not sweep: %s",
                     shop.blueprint().name(), failure.getMessage()));
+  }
+
+  private void sweep(Instant cutoff) {
+    ledger.sweep(cutoff);
+    StreamTable iceberg = shop.blueprint().iceberg();
+    if (iceberg != null) {
+      iceberg.sweep(cutoff);
+    }
   }
 }

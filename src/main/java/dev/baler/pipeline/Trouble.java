@@ -22,6 +22,7 @@ final class Trouble {
   /** The steps that fail, and are tried again, apart from each other. */
   enum Step {
     READING,
+    REGISTERING,
     ENCODING,
     STAGING,
     COMMITTING
@@ -81,9 +82,11 @@ final class Trouble {
     return streak == null || plant.nanos().getAsLong() >= streak.retryAtNanos();
   }
 
-  /** Whether the store is refusing what is ready, so that making more would only fill the disk. */
+  /** Whether the store or the catalog is refusing, so that making more would only fill the disk. */
   boolean isStoreFailing() {
-    return streaks.containsKey(Step.STAGING) || streaks.containsKey(Step.COMMITTING);
+    return streaks.containsKey(Step.REGISTERING)
+        || streaks.containsKey(Step.STAGING)
+        || streaks.containsKey(Step.COMMITTING);
   }
 
   /** Whether some step has done nothing but fail since that time. */

@@ -112,6 +112,12 @@ public record ColumnType(Kind kind, int precision, int scale, List<Column> child
     return children.get(0).type();
   }
 
+  /** Whether Iceberg can partition by such a column's values, or by their hashes. */
+  public boolean canPartition(boolean hashed) {
+    return !kind.isNested()
+        && !(hashed && (kind == Kind.DOUBLE || kind == Kind.FLOAT || kind == Kind.BOOLEAN));
+  }
+
   /** What is left inside all lists and maps: a scalar or a struct. */
   public ColumnType innermost() {
     return kind.isRepeated() ? element().innermost() : this;

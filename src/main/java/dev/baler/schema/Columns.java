@@ -18,6 +18,13 @@ import java.util.Optional;
 public record Columns(List<Column> list) {
   public static final Columns EMPTY = new Columns(List.of());
 
+  /** Baler's own. They come first in a file, so that no column moves when more are added. */
+  public static final List<Column> OWN =
+      List.of(
+          Column.of("_time", ColumnType.of(ColumnType.Kind.TIMESTAMP)),
+          Column.of("_received", ColumnType.of(ColumnType.Kind.TIMESTAMP)),
+          Column.of("_rescued", ColumnType.of(ColumnType.Kind.STRING)));
+
   /**
    * A column that holds scalars, or lists or maps of them.
    *
@@ -48,6 +55,13 @@ public record Columns(List<Column> list) {
   /** These columns, then those that only {@code other} has; empty if the two disagree on one. */
   public Optional<Columns> union(Columns other) {
     return equals(other) ? Optional.of(this) : union(list, other.list).map(Columns::new);
+  }
+
+  /** All the columns of a file. */
+  public List<Column> withOwn() {
+    List<Column> all = new ArrayList<>(OWN);
+    all.addAll(list);
+    return all;
   }
 
   public List<Leaf> leaves() {

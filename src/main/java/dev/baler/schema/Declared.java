@@ -6,6 +6,7 @@ import dev.baler.schema.Declaration.Reading;
 import dev.baler.settings.ColumnSettings;
 import dev.baler.settings.FieldPath;
 import dev.baler.settings.SettingsException;
+import dev.baler.settings.StreamSettings;
 import java.util.Comparator;
 import java.util.EnumSet;
 import java.util.List;
@@ -22,6 +23,23 @@ public final class Declared {
   /** Throws {@link SettingsException} for a bad {@code schema} or {@code column-types}. */
   public static void check(ColumnSettings settings) {
     var unused = read(settings);
+  }
+
+  /** Throws {@link SettingsException} if Iceberg cannot partition by a declared type. */
+  public static void checkPartitions(StreamSettings stream) {
+    Declaration root = read(stream.columns());
+    for (FieldPath path : stream.partitions().fields()) {
+      Declaration field = root;
+      for (String key : path.keys()) {
+        field = field.field(key);
+      }
+      ColumnType type = field.outline();
+      if (type != null && !type.canPartition(stream.partitions().buckets().containsKey(path))) {
+        throw new SettingsException(
+            "Iceberg cannot partition by '%s' in that way, as it is declared a %s; declare another type, or change partition-by"
+                .formatted(path, type));
+      }
+    }
   }
 
   /** The declaration of a whole event. A type in {@code column-types} overrides the schema's. */

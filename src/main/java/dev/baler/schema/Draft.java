@@ -19,13 +19,25 @@ final class Draft {
   private final Map<String, List<Entry>> byKey = new HashMap<>();
   private final Set<String> foldedNames = new HashSet<>();
 
+  /** Null unless the table has a schema of its own. */
+  private final @Nullable Namespace namespace;
+
   Draft(Rules rules, List<Column> columns) {
+    this(rules, columns, null);
+  }
+
+  private Draft(Rules rules, List<Column> columns, @Nullable Namespace namespace) {
     this.rules = rules;
+    this.namespace = namespace;
     columns.forEach(this::append);
   }
 
   static Draft ofTable(Rules rules, Columns base) {
-    Draft draft = new Draft(rules, base.list());
+    return ofTable(rules, base, null);
+  }
+
+  static Draft ofTable(Rules rules, Columns base, @Nullable Existing existing) {
+    Draft draft = new Draft(rules, base.list(), existing == null ? null : Namespace.of(existing));
     rules.takenNames().forEach(name -> draft.foldedNames.add(Columns.fold(name)));
     return draft;
   }
@@ -52,6 +64,15 @@ final class Draft {
         .anyMatch(type -> !type.kind().isInferred() || !type.innermost().kind().isInferred());
   }
 
+  /** Gives the key the table's column of its name, if there is one that no key has yet. */
+  void adopt(String key) {
+    String name = rules.nameOf(key);
+    ColumnType type = namespace == null ? null : namespace.scalarsOf(name);
+    if (type != null && isFree(name, type)) {
+      append(new Column(name, key, type));
+    }
+  }
+
   /**
    * Adds the key's own column, or else a sibling; null if both names are taken, or it was retyped.
    */
@@ -60,10 +81,10 @@ final class Draft {
       return null;
     }
     String name = rules.nameOf(key);
-    if (!isFree(name)) {
+    if (!isFree(name, outline)) {
       name = rules.siblingNameOf(key, outline);
     }
-    return isFree(name) ? append(new Column(name, key, outline)) : null;
+    return isFree(name, outline) ? append(new Column(name, key, outline)) : null;
   }
 
   List<Column> finish() {
@@ -75,21 +96,27 @@ final class Draft {
           inner == null
               ? column.type()
               : column.type().withInnermost(ColumnType.struct(inner.finish()));
-      columns.add(column.withType(type));
+      // The table may have had no name left for the first column of a struct.
+      if (type.leafCount() > 0) {
+        columns.add(column.withType(type));
+      }
     }
     return columns;
   }
 
-  private boolean isFree(String name) {
-    return !name.isEmpty() && !foldedNames.contains(Columns.fold(name));
+  private boolean isFree(String name, ColumnType outline) {
+    return !name.isEmpty()
+        && !foldedNames.contains(Columns.fold(name))
+        && (namespace == null || namespace.allows(name, outline));
   }
 
   private Entry append(Column column) {
     ColumnType innermost = column.type().innermost();
+    Namespace inner = namespace == null ? null : namespace.take(column.name(), column.type());
     Entry entry =
         new Entry(
             column.withType(column.type().outline()),
-            innermost.kind() == Kind.STRUCT ? new Draft(rules, innermost.children()) : null);
+            innermost.kind() == Kind.STRUCT ? new Draft(rules, innermost.children(), inner) : null);
     entries.add(entry);
     byKey.computeIfAbsent(column.key(), key -> new ArrayList<>(1)).add(entry);
     foldedNames.add(Columns.fold(column.name()));

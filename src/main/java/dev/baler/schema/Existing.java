@@ -1,6 +1,9 @@
 package dev.baler.schema;
 
 import dev.baler.schema.ColumnType.Kind;
+import dev.baler.settings.SettingsException;
+import dev.baler.settings.StreamSettings;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
 
@@ -24,5 +27,44 @@ public record Existing(List<Column> columns, Set<String> paths) {
         && table.scale() == file.scale()
         && table.precision() >= file.precision()
         && (!table.kind().isRepeated() || holds(table.element(), file.element()));
+  }
+
+  /** Whether a step of this dotted path is named as a sibling is. */
+  public static boolean namesSibling(String path) {
+    return Arrays.stream(Kind.values())
+        .anyMatch(kind -> (path + ".").contains("__" + kind.label().replace('-', '_') + "."));
+  }
+
+  /**
+   * Throws {@link SettingsException} if the settings declare a type that its column cannot hold.
+   */
+  public void verify(String stream, StreamSettings settings) {
+    Rules rules = Rules.of(stream, settings);
+    verify(stream, rules, rules.declared(), columns, "");
+  }
+
+  private static void verify(
+      String stream, Rules rules, Declaration parent, List<Column> columns, String prefix) {
+    parent
+        .fields()
+        .forEach(
+            (key, field) -> {
+              for (Column column : columns) {
+                if (column.name().equals(rules.nameOf(key))) {
+                  if (field.outline() != null && !holds(column.type(), field.outline())) {
+                    throw new SettingsException(
+                        "the table of the stream %s has the column '%s' as %s, but the settings declare %s; declare the table's type, or none"
+                            .formatted(
+                                stream, prefix + column.name(), column.type(), field.outline()));
+                  }
+                  verify(
+                      stream,
+                      rules,
+                      field,
+                      column.type().innermost().children(),
+                      prefix + column.name() + ".");
+                }
+              }
+            });
   }
 }

@@ -10,13 +10,18 @@ final class Proposal {
   private final Draft table;
   private int room;
 
-  private Proposal(Rules rules, Columns base, int maxColumns) {
-    table = Draft.ofTable(rules, base);
+  private Proposal(Rules rules, Columns base, @Nullable Existing existing, int maxColumns) {
+    table = Draft.ofTable(rules, base, existing);
     room = maxColumns - ColumnType.struct(base.list()).leafCount();
   }
 
-  static Columns extend(Columns base, List<Sighting> leaves, Rules rules, int maxColumns) {
-    Proposal proposal = new Proposal(rules, base, maxColumns);
+  static Columns extend(
+      Columns base,
+      @Nullable Existing existing,
+      List<Sighting> leaves,
+      Rules rules,
+      int maxColumns) {
+    Proposal proposal = new Proposal(rules, base, existing, maxColumns);
     leaves.forEach(proposal::addLeaf);
     Columns extended = new Columns(proposal.table.finish());
     return extended.equals(base) ? base : extended;
@@ -26,6 +31,9 @@ final class Proposal {
     Field field = leaf.field;
     boolean declared = field.declaration.outline() != null;
     Draft struct = room > 0 || declared ? structAround(field) : null;
+    if (struct != null && !declared) {
+      struct.adopt(field.key);
+    }
     if (struct == null || hasColumn(struct, leaf)) {
       return;
     }
@@ -34,7 +42,7 @@ final class Proposal {
     }
   }
 
-  /** Finds or makes the struct that holds a field. A new one always has a name for its first. */
+  /** Finds or makes the struct that holds a field. */
   private @Nullable Draft structAround(Field field) {
     Sighting parent = field.parent;
     if (parent == null) {
@@ -44,6 +52,7 @@ final class Proposal {
     if (outer == null) {
       return null;
     }
+    outer.adopt(parent.field.key);
     Draft.Entry entry = outer.find(parent.field.key, outlineFor(parent));
     if (entry == null) {
       entry = add(outer, parent);

@@ -29,6 +29,7 @@ public final class Shape {
   private final Packer packer;
   private final Marks marks = new Marks();
   private final Set<WriterType> writersSeen = Collections.newSetFromMap(new WeakHashMap<>());
+  private @Nullable Existing existing;
   private @Nullable Extension last;
 
   private record Extension(Columns base, int leavesSeen, Columns result) {}
@@ -71,13 +72,19 @@ public final class Shape {
     return rejection;
   }
 
+  /** Has what it proposes from now on suit a table that has a schema of its own. */
+  public void existing(Existing table) {
+    existing = table;
+    last = null;
+  }
+
   /** {@code base}, plus the columns that the events seen so far need. */
   public Columns extend(Columns base) {
     int leavesSeen = sightings.leaves().size();
     if (last == null
         || last.leavesSeen() != leavesSeen
         || !(base.equals(last.result()) || base.equals(last.base()))) {
-      Columns result = Proposal.extend(base, sightings.leaves(), rules, maxColumns);
+      Columns result = Proposal.extend(base, existing, sightings.leaves(), rules, maxColumns);
       last = new Extension(base, leavesSeen, result);
     }
     return last.result();

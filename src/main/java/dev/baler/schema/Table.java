@@ -16,13 +16,6 @@ public final class Table {
   static final int RECEIVED = 1;
   static final int RESCUED = 2;
 
-  /** They come first, so that no column moves when more are added. */
-  private static final List<Column> OWN_COLUMNS =
-      List.of(
-          Column.of("_time", ColumnType.of(Kind.TIMESTAMP)),
-          Column.of("_received", ColumnType.of(Kind.TIMESTAMP)),
-          Column.of("_rescued", ColumnType.of(Kind.STRING)));
-
   /** A key's own column first; among siblings, an integer prefers a long to a double. */
   private static final Comparator<Home> BEST_FIRST =
       Comparator.comparing(Home::sibling).thenComparing(home -> home.slot().kind == Kind.DOUBLE);
@@ -43,16 +36,14 @@ public final class Table {
 
   /** Baler's own columns and then the stream's, as {@link Cells} numbers them. */
   public List<Column> columns() {
-    List<Column> all = new ArrayList<>(OWN_COLUMNS);
-    all.addAll(columns.list());
-    return all;
+    return columns.withOwn();
   }
 
   /** Makes the slots, depth first. */
   private static final class Numbering {
     private final Rules rules;
     private final ByteTable noKeys = new ByteTable();
-    private int next = OWN_COLUMNS.size();
+    private int next = Columns.OWN.size();
 
     Numbering(Rules rules) {
       this.rules = rules;

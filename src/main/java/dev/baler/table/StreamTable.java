@@ -130,10 +130,11 @@ public final class StreamTable {
 
   /** Makes the table and its namespace, unless another writer is quicker. */
   void create(Schema schema, PartitionSpec spec, Map<String, String> properties) {
-    if (hasMetadata()) {
-      if (load().isPresent()) {
-        return;
-      }
+    boolean hasMetadata = hasMetadata();
+    if (load().isPresent()) {
+      return;
+    }
+    if (hasMetadata) {
       throw new SettingsException(
           "the catalog has no table %s, but %s holds an Iceberg table's files. Point baler.iceberg.catalog at the catalog that has it, or register it there; or, to start afresh, move that folder away"
               .formatted(id, location));
@@ -154,7 +155,7 @@ public final class StreamTable {
   }
 
   /** Removes what a crash left of metadata that was being written to disk. */
-  void sweep(Instant cutoff) {
+  public void sweep(Instant cutoff) {
     if (location.kind() == Location.Kind.DIRECTORY) {
       metadataFolder().sweep(cutoff);
     }

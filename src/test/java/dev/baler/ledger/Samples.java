@@ -26,7 +26,8 @@ final class Samples {
         Map.of(
             "local-1",
             new Head.Source(3, 1_000, "m", true, TIME, new TreeMap<>(Map.of(3L, "json")))),
-        List.of(new Head.Live("m", false, TIME, Map.of("local-1", new Head.Span(3, 9)), Set.of(1))),
+        List.of(
+            new Head.Live("m", 5, false, TIME, Map.of("local-1", new Head.Span(3, 9)), Set.of(1))),
         List.of(new Head.KeyFile("k", "local-1", 2_000)),
         Map.of("note", "text"));
   }
@@ -36,7 +37,9 @@ final class Samples {
     return new Manifest(
         "m",
         Map.of("local-1", "before"),
-        List.of(new Manifest.File(Manifest.Area.TABLE, staged, 3, Map.of("local-1", positions()))));
+        List.of(
+            new Manifest.File(
+                Manifest.Area.TABLE, staged, 3, Map.of("local-1", positions()), "{}")));
   }
 
   static Positions positions() {

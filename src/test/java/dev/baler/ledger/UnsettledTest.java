@@ -75,7 +75,7 @@ class UnsettledTest {
 
   private static Head pendingHead() {
     Head settled = Samples.head();
-    Head.Live pending = new Head.Live("m", true, Instant.EPOCH, Map.of(), Set.of());
+    Head.Live pending = new Head.Live("m", 5, true, Instant.EPOCH, Map.of(), Set.of());
     return new Head(
         "h", 6, "dt", settled.columns(), settled.sources(), List.of(pending), List.of(), Map.of());
   }

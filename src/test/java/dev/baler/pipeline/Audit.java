@@ -7,6 +7,8 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -32,12 +34,22 @@ final class Audit {
   private final Set<String> ids = new HashSet<>();
   private final Map<String, Type> columnTypes = new HashMap<>();
 
+  private final Deque<Runnable> appended = new ArrayDeque<>();
+
   Audit(List<MemoryStore> stores) {
     this.stores = stores;
   }
 
+  /** Notes a file that an Iceberg table has just made visible. */
+  void appended(String key, byte[] content) {
+    appended.add(() -> inspect(key, content));
+  }
+
   /** The ids of all that has ever been visible. */
   Set<String> landed() {
+    while (!appended.isEmpty()) {
+      appended.remove().run();
+    }
     for (MemoryStore store : stores) {
       for (var file : store.list("")) {
         if (filesSeen.add(file.key() + file.sizeBytes())) {

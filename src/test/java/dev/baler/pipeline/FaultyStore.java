@@ -2,6 +2,9 @@ package dev.baler.pipeline;
 
 import dev.baler.settings.Location;
 import dev.baler.store.Store;
+import dev.baler.store.Store.Listed;
+import dev.baler.store.Store.Staged;
+import dev.baler.store.Store.Stored;
 import dev.baler.store.StoreException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
@@ -82,7 +85,7 @@ record FaultyStore(MemoryStore store, World world, World.Life process) implement
         });
   }
 
-  private <T> T request(Supplier<T> effect) {
+  <T> T request(Supplier<T> effect) {
     world.meanwhile(process);
     if (!process.alive || world.fault(0.02)) {
       throw failure("never arrived");

@@ -15,6 +15,7 @@ import dev.baler.settings.Settings;
 import dev.baler.settings.StoreSettings;
 import dev.baler.store.Store;
 import dev.baler.store.Stores;
+import dev.baler.table.Warehouse;
 import dev.baler.testing.Duck;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -94,11 +95,11 @@ final class Rig implements AutoCloseable {
     close();
     DataDir dataDir = DataDir.open(settings.dataDir());
     Stores stores = new Stores(settings.store());
+    Warehouse warehouse = new Warehouse(settings, stores);
     Machine machine = new Machine(settings, dataDir, stores);
     plant = withOwnClock(machine.plant());
     Lake lake = Lake.open(stores, settings, "s").wrapped(storeWrapper);
-    Blueprint blueprint =
-        new Blueprint("s", settings.stream("s"), settings.limits(), lake.ledger().location());
+    Blueprint blueprint = Blueprint.of("s", settings, lake, warehouse);
     Stream started = new Stream(blueprint, plant, lake, dataDir.logOf("s"), Broker.NONE, null);
     var unusedContact = started.pipeline().start();
     ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor();
@@ -109,6 +110,7 @@ final class Rig implements AutoCloseable {
           timer.shutdownNow();
           started.pipeline().stop();
           machine.close();
+          warehouse.close();
           stores.close();
           dataDir.close();
         };
@@ -158,6 +160,10 @@ final class Rig implements AutoCloseable {
 
   StreamState state() {
     return stream.state();
+  }
+
+  Settings settings() {
+    return settings;
   }
 
   Plant plant() {

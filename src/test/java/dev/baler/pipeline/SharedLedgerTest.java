@@ -3,6 +3,7 @@ package dev.baler.pipeline;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.baler.ledger.Appender;
 import dev.baler.ledger.FirstTopics;
 import dev.baler.ledger.Head;
 import dev.baler.ledger.Lake;
@@ -60,6 +61,11 @@ class SharedLedgerTest implements Table {
   @Override
   public String layout() {
     return "dt";
+  }
+
+  @Override
+  public Appender appender() {
+    return null;
   }
 
   @Override

@@ -7,7 +7,9 @@ import dev.baler.ledger.Lake;
 import dev.baler.ledger.Ledger;
 import dev.baler.ledger.Settled;
 import dev.baler.log.LocalLog;
-import dev.baler.settings.StreamSettings;
+import dev.baler.settings.Settings;
+import dev.baler.store.Stores;
+import dev.baler.table.Warehouse;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -29,12 +31,16 @@ public final class Simulation {
 
   private final World world;
   private final Path scratchDir;
-  private final Blueprint blueprint;
+  private final Settings settings;
   private final MemoryStore ledger;
   private final MemoryStore table;
   private final MemoryStore rejected;
   private final Audit audit;
   private final Producer producer;
+
+  /** Null where the table is plain folders. */
+  private final SimulatedCatalog catalog;
+
   private final List<MemorySource> partitions =
       List.of(new MemorySource("topic-0"), new MemorySource("topic-1"));
   private final List<Node> nodes = List.of(new Node(), new Node());
@@ -46,32 +52,48 @@ public final class Simulation {
   private AssertionError brokenFlush;
   private int steps;
 
-  private Simulation(long seed, Path scratchDir) {
+  private Simulation(long seed, Path scratchDir, boolean iceberg) {
     this.world = new World(seed);
     this.scratchDir = scratchDir;
     this.ledger = new MemoryStore(world);
     this.table = new MemoryStore(world);
     this.rejected = new MemoryStore(world);
-    this.audit = new Audit(List.of(table, rejected));
+    this.audit = new Audit(iceberg ? List.of(rejected) : List.of(table, rejected));
+    this.catalog = iceberg ? new SimulatedCatalog(world, table, ledger, audit) : null;
     this.producer = new Producer(world);
     partitions.forEach(partition -> partition.keepsRecords = world.chance(0.7));
     this.longRun = world.chance(0.5);
-    var settings =
+    this.settings =
         ConfigLoader.settings(
             """
                 baler:
+                  destination: %s/unused
                   limits: {open-partitions: %d}
-                  defaults: {compression: none, max-age: 20s, max-records: %d, partition-by: [p]}
+                  defaults: {compression: none, max-age: 20s, max-records: %d, partition-by: [p],
+                             table-format: %s, snapshots: {orphan-age: %s}}
                 """
-                .formatted(world.pick(List.of(2, 100)), world.pick(List.of(3, 8, 1000))));
-    StreamSettings stream = settings.defaults();
-    this.blueprint = new Blueprint("sim", stream, settings.limits(), ledger.location());
+                .formatted(
+                    scratchDir,
+                    world.pick(List.of(2, 100)),
+                    world.pick(List.of(3, 8, 1000)),
+                    iceberg ? "iceberg" : "hive",
+                    SimulatedCatalog.ORPHAN_AGE));
   }
 
   /** Throws an {@link AssertionError} that names the seed if a promise is broken. */
   public static void run(long seed, Path scratchDir) {
-    try {
-      new Simulation(seed, scratchDir).run();
+    run(seed, scratchDir, false);
+  }
+
+  /** The same with an Iceberg table, whose catalog has the faults of the store. */
+  public static void runIceberg(long seed, Path scratchDir) {
+    run(seed, scratchDir, true);
+  }
+
+  private static void run(long seed, Path scratchDir, boolean iceberg) {
+    Simulation simulation = new Simulation(seed, scratchDir, iceberg);
+    try (simulation.catalog) {
+      simulation.run();
     } catch (AssertionError e) {
       throw new AssertionError(e.getMessage() + " (seed " + seed + ")", e);
     }
@@ -88,6 +110,9 @@ public final class Simulation {
       audit.landed();
     }
     recover();
+    if (catalog != null) {
+      catalog.requireListedFiles();
+    }
     requireNoGarbage();
     if (brokenFlush != null) {
       throw brokenFlush;
@@ -129,6 +154,10 @@ public final class Simulation {
   }
 
   private void disturb(Node node) {
+    if (catalog != null && world.chance(0.2)) {
+      disturbTable();
+      return;
+    }
     switch (world.random.nextInt(longRun ? 12 : 9)) {
       case 0, 1, 2 -> node.feed.assign(List.of(world.pick(partitions)));
       case 3 -> node.feed.revoke(world.pick(partitions));
@@ -143,9 +172,25 @@ public final class Simulation {
     }
   }
 
+  /**
+   * Only a long run may stand still, since a producer's retry must come within its key's window.
+   */
+  private void disturbTable() {
+    if (longRun && world.chance(0.7)) {
+      world.pass(SimulatedCatalog.ORPHAN_AGE.plusSeconds(1));
+      catalog.removeOrphans();
+    } else {
+      catalog.deleteUncommitted();
+    }
+  }
+
   /** Takes away the settled files, as compaction does once it has merged them. */
   private void compact() {
     audit.landed();
+    if (catalog != null) {
+      catalog.compact();
+      return;
+    }
     Set<String> unsettled = Settled.unsettledKeys(ledger);
     for (var file : table.list("")) {
       boolean blocker = Audit.footer(table.read(file.key()).orElseThrow().content()).num_rows == 0;
@@ -253,7 +298,11 @@ public final class Simulation {
       Lake lake =
           new Lake(ledger, table, rejected)
               .wrapped(store -> new FaultyStore((MemoryStore) store, world, life));
-      pipeline = new Pipeline(blueprint, plant, lake, feed, budget.account());
+      Warehouse warehouse =
+          new Warehouse(settings, new Stores(settings.store()), io -> catalog.connect(life));
+      pipeline =
+          new Pipeline(
+              Blueprint.of("sim", settings, lake, warehouse), plant, lake, feed, budget.account());
       var unused = pipeline.start();
     }
 

@@ -1,0 +1,100 @@
+package dev.baler.ledger;
+
+import dev.baler.ledger.Head.Live;
+import dev.baler.store.Store;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Publishes the files that an {@link Appender} takes, for one head. */
+final class Appending {
+  private final Head head;
+  private final Lake lake;
+  private final Appender appender;
+  private final Ledger.Context context;
+  private final Function<Live, Manifest> manifests;
+  private final Map<String, Optional<List<String>>> checked = new HashMap<>();
+  private Appender.@Nullable Mark mark;
+
+  Appending(
+      Head head,
+      Lake lake,
+      Appender appender,
+      Ledger.Context context,
+      Function<Live, Manifest> manifests) {
+    this.head = head;
+    this.lake = lake;
+    this.appender = appender;
+    this.context = context;
+    this.manifests = manifests;
+  }
+
+  /**
+   * Returns the indexes of those of a pending manifest's table files that will never be visible.
+   */
+  Set<Integer> publish(Live live) {
+    List<Manifest.File> files = manifests.apply(live).files();
+    Set<Integer> own =
+        IntStream.range(0, files.size())
+            .filter(i -> files.get(i).entry() != null)
+            .boxed()
+            .collect(Collectors.toSet());
+    return own.isEmpty() || mark().passedOver().contains(live.number()) ? own : Set.of();
+  }
+
+  private Appender.Mark mark() {
+    if (mark == null) {
+      Appender.Mark found =
+          appender.append(
+              head,
+              live -> checked.computeIfAbsent(live.id(), id -> entries(live)),
+              context.clock());
+      requireCurrent(found);
+      mark = found;
+    }
+    return mark;
+  }
+
+  private Optional<List<String>> entries(Live live) {
+    List<Manifest.File> files =
+        manifests.apply(live).files().stream().filter(file -> file.entry() != null).toList();
+    AtomicBoolean gone = new AtomicBoolean();
+    Parallel.forEach(
+        files.size(),
+        context.io(),
+        i -> {
+          Store.Staged file = files.get(i).staged();
+          if (lake.table().size(file.key()).orElse(-1) != file.sizeBytes()) {
+            gone.set(true);
+          }
+        });
+    return gone.get()
+        ? Optional.empty()
+        : Optional.of(files.stream().map(Manifest.File::entry).toList());
+  }
+
+  /** An old copy of the head gives out numbers again, which the table would take for appended. */
+  private void requireCurrent(Appender.Mark found) {
+    Shelf shelf = new Shelf(lake.ledger());
+    boolean reused =
+        head.manifests().stream()
+            .anyMatch(
+                live -> live.number() == found.number() && !live.id().equals(found.manifestId()));
+    if (reused
+        || (found.number() > head.number()
+            && shelf.readHead().filter(now -> now.head().number() < found.number()).isPresent())) {
+      throw new LedgerException(
+          shelf.name(Shelf.HEAD)
+              + " is older than its table, as if it had been restored from a copy. Restore the latest;"
+              + " or stop Baler and delete that folder, which may repeat events that are still in the log",
+          null);
+    }
+  }
+}

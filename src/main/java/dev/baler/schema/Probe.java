@@ -1,0 +1,115 @@
+package dev.baler.schema;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.node.TextNode;
+import dev.baler.event.Tape;
+import dev.baler.schema.ColumnType.Kind;
+import dev.baler.settings.FieldPath;
+import dev.baler.settings.Limits;
+import dev.baler.settings.StreamSettings;
+import java.math.BigDecimal;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds what one column will hold for an event, by letting a {@link Placer} place that one value.
+ * The column must be its key's own and no sibling. One per thread.
+ */
+public final class Probe {
+  private final byte[][] keys;
+  private final Bytes excerpt = new Bytes();
+  private final int prefixBytes;
+  private final Tape tape = new Tape(Integer.MAX_VALUE);
+  private final Catcher catcher;
+  private final Placer placer;
+
+  /**
+   * @param branch a column of scalars, or a struct that holds only such a branch
+   */
+  public Probe(String stream, StreamSettings settings, Limits limits, Column branch) {
+    List<String> path = new ArrayList<>();
+    ColumnType type = ColumnType.struct(List.of(branch));
+    for (; type.kind() == Kind.STRUCT; type = type.element()) {
+      path.add(type.children().get(0).key());
+      excerpt.add(("{" + TextNode.valueOf(path.get(path.size() - 1)) + ":").getBytes(UTF_8));
+    }
+    keys = Tape.keys(new FieldPath(path));
+    prefixBytes = excerpt.size();
+    catcher = new Catcher(type.kind());
+    placer = new Placer(new Table(stream, settings, limits, new Columns(List.of(branch))), catcher);
+  }
+
+  /** A Long, Double, Boolean, BigDecimal or byte[], as {@link Cells} gets them; or null. */
+  public @Nullable Object valueIn(Tape event, @Nullable WriterType writer) {
+    int token = event.find(keys);
+    if (token < 0) {
+      return null;
+    }
+    excerpt.resize(prefixBytes);
+    excerpt.add(event.bytes(), event.start(token), event.end(token) - event.start(token));
+    for (int i = 0; i < keys.length; i++) {
+      excerpt.add('}');
+    }
+    catcher.value = null;
+    if (writer != null && tape.scan(excerpt.array(), 0, excerpt.size())) {
+      byte[] row = writer.mark(tape).row();
+      placer.place(row, 0, row.length, 0, 0);
+    } else {
+      placer.place(excerpt.array(), 0, excerpt.size(), 0, 0);
+    }
+    return catcher.value;
+  }
+
+  private static final class Catcher implements Cells {
+    private final Kind kind;
+    @Nullable Object value;
+
+    Catcher(Kind kind) {
+      this.kind = kind;
+    }
+
+    @Override
+    public void beginStruct(int column) {}
+
+    @Override
+    public void beginRepeated(int column, int count) {}
+
+    @Override
+    public void beginElement(int listColumn) {}
+
+    @Override
+    public void beginEntry(int mapColumn, byte[] key, int offset, int length) {}
+
+    @Override
+    public void putLong(int column, long number) {
+      if (column > Table.RESCUED) {
+        value = number;
+      }
+    }
+
+    @Override
+    public void putDouble(int column, double number) {
+      value = kind == Kind.FLOAT ? (double) (float) number : number;
+    }
+
+    @Override
+    public void putBoolean(int column, boolean truth) {
+      value = truth;
+    }
+
+    @Override
+    public void putDecimal(int column, BigDecimal number) {
+      value = number;
+    }
+
+    @Override
+    public void putBytes(int column, byte[] bytes, int offset, int length) {
+      if (column > Table.RESCUED) {
+        value = Arrays.copyOfRange(bytes, offset, offset + length);
+      }
+    }
+  }
+}

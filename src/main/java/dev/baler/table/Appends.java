@@ -1,0 +1,99 @@
+package dev.baler.table;
+
+import dev.baler.ledger.Appender;
+import dev.baler.ledger.Head;
+import dev.baler.ledger.Head.Live;
+import dev.baler.schema.Columns;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import org.apache.iceberg.AppendFiles;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.TableMetadata;
+import org.jboss.logging.Logger;
+import org.jspecify.annotations.Nullable;
+
+/** Appends a ledger's pending manifests to their table, each at most once. These are the rules. */
+public record Appends(StreamTable table) implements Appender {
+  private static final Logger LOG = Logger.getLogger(Appends.class);
+
+  @Override
+  public Mark append(
+      Head head, Function<Live, Optional<List<String>>> entries, InstantSource clock) {
+    if (table.lastSeen() == null && table.load().isEmpty()) {
+      new Definitions(table).create(Columns.EMPTY);
+    }
+    return table.commit(version -> appendTo(version, head, entries, clock));
+  }
+
+  private Mark appendTo(
+      Table version,
+      Head head,
+      Function<Live, Optional<List<String>>> entries,
+      InstantSource clock) {
+    Mark mark = Marks.read(version, head);
+    List<Live> pending = head.manifests().stream().filter(Live::pending).toList();
+    List<Live> due = pending.stream().filter(live -> live.number() > mark.number()).toList();
+    if (due.isEmpty()) {
+      return mark;
+    }
+    Set<Long> passedOver =
+        pending.stream()
+            .map(Live::number)
+            .filter(mark.passedOver()::contains)
+            .collect(Collectors.toCollection(HashSet::new));
+    // Even with no file there is a snapshot: a REST catalog guards those, and not the properties.
+    AppendFiles append = version.newAppend();
+    boolean changes = false;
+    for (Live live : due) {
+      Optional<List<Entry>> files =
+          entries.apply(live).map(all -> all.stream().map(Entry::parse).toList());
+      String obstacle =
+          files.isEmpty() ? "one of them is gone" : obstacle(files.get(), version, clock.instant());
+      if (obstacle == null) {
+        files.get().forEach(file -> append.appendFile(file.dataFile(version.specs())));
+      } else {
+        LOG.warnf(
+            "Stream '%s' writes some files again from its log, because %s",
+            table.stream(), obstacle);
+        passedOver.add(live.number());
+      }
+      changes |= obstacle != null || !files.get().isEmpty();
+    }
+    if (!changes) {
+      return mark;
+    }
+    Live last = due.get(due.size() - 1);
+    Mark next = new Mark(last.number(), last.id(), passedOver);
+    append.set("baler.mark", String.valueOf(next.number()));
+    append.commit();
+    Marks.write(version, head, next);
+    return next;
+  }
+
+  /** Why these files must not be appended; null if nothing speaks against it. */
+  private @Nullable String obstacle(List<Entry> files, Table version, Instant now) {
+    Instant oldest = now.minus(table.settings().table().snapshots().orphanAge().dividedBy(2));
+    if (files.stream().anyMatch(file -> file.written().isBefore(oldest))) {
+      return "they have waited for half of snapshots.orphan-age, and could be taken for orphans";
+    }
+    TableMetadata metadata = StreamTable.metadata(version);
+    return files.stream().map(Entry::version).distinct().allMatch(old -> fits(old, metadata))
+        ? null
+        : "the table was replaced, or lost a column, after they were written";
+  }
+
+  private static boolean fits(StreamTable.Version old, TableMetadata table) {
+    Schema schema = table.schemasById().get(old.schemaId());
+    return old.uuid().equals(StreamTable.Version.of(table).uuid())
+        && table.specsById().containsKey(old.specId())
+        && schema != null
+        && table.schema().idToName().keySet().containsAll(schema.idToName().keySet());
+  }
+}

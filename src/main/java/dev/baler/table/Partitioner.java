@@ -1,0 +1,124 @@
+package dev.baler.table;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.baler.event.Tape;
+import dev.baler.schema.Column;
+import dev.baler.schema.Probe;
+import dev.baler.schema.WriterType;
+import dev.baler.settings.Limits;
+import dev.baler.settings.StreamSettings;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Function;
+import org.apache.iceberg.PartitionField;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.transforms.Transform;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types;
+import org.apache.iceberg.types.Types.StructType;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Gives each event its partition. The values are those that the encoder will put in the source
+ * columns, so one that goes to a sibling or to {@code _rescued} counts as null. One per thread.
+ */
+public final class Partitioner {
+  /**
+   * A partition's values are kept whole in memory and in manifests, so together they have a limit.
+   */
+  public static final int MAX_BYTES = 4096;
+
+  private static final int MAX_CHARS = MAX_BYTES * 4 / 3;
+  private static final int PADDING_CHARS = 4;
+
+  /** One field of the spec. It has no probe if its source is one of Baler's times, or absent. */
+  private record Part(
+      String column, @Nullable Probe probe, Type source, Function<Object, ?> transform) {}
+
+  private final StructType type;
+  private final List<Part> parts = new ArrayList<>();
+  private final Set<String> topLevelKeys = new HashSet<>();
+  private final @Nullable Object[] values;
+  private @Nullable String last;
+
+  public Partitioner(
+      Partitioning partitioning, String stream, StreamSettings settings, Limits limits) {
+    type = partitioning.type();
+    values = new Object[type.fields().size()];
+    PartitionSpec spec = partitioning.spec();
+    for (int i = 0; i < values.length; i++) {
+      PartitionField field = spec.fields().get(i);
+      Column column = partitioning.sources().get(i).orElse(null);
+      if (column == null) {
+        parts.add(new Part("", null, Types.StringType.get(), value -> value));
+        continue;
+      }
+      boolean isTime = Set.of(Specs.TIME, "_received").contains(column.name());
+      Type source = spec.schema().findType(field.sourceId());
+      parts.add(
+          new Part(
+              column.name(),
+              isTime ? null : new Probe(stream, settings, limits, column),
+              source,
+              bind(field.transform(), source)));
+      if (!isTime) {
+        topLevelKeys.add(column.key());
+      }
+    }
+  }
+
+  /** The members of an event that it reads. */
+  public Set<String> topLevelKeys() {
+    return topLevelKeys;
+  }
+
+  /** The partition, as {@link Definition#folderOf} takes it; null if its values are too long. */
+  public @Nullable String partition(
+      Tape event, @Nullable WriterType writer, long timeMicros, long receivedMicros) {
+    for (int i = 0; i < values.length; i++) {
+      Part part = parts.get(i);
+      Object value;
+      if (part.probe() != null) {
+        value = internal(part.probe().valueIn(event, writer), part.source());
+      } else {
+        value =
+            part.column().isEmpty()
+                ? null
+                : (Object) (part.column().equals(Specs.TIME) ? timeMicros : receivedMicros);
+      }
+      Object transformed = value == null ? null : part.transform().apply(value);
+      if (!Objects.equals(transformed, values[i])) {
+        values[i] = transformed;
+        last = null;
+      }
+    }
+    if (last == null) {
+      last = Tuples.text(type, values);
+    }
+    return last.length() > MAX_CHARS + values.length * PADDING_CHARS ? null : last;
+  }
+
+  /** As Iceberg holds a value of that type. */
+  private static @Nullable Object internal(@Nullable Object value, Type type) {
+    if (value == null) {
+      return null;
+    }
+    return switch (type.typeId()) {
+      case INTEGER, DATE -> (Object) ((Long) value).intValue();
+      case FLOAT -> (Object) ((Double) value).floatValue();
+      case STRING -> new String((byte[]) value, UTF_8);
+      case BINARY -> ByteBuffer.wrap((byte[]) value);
+      default -> value;
+    };
+  }
+
+  @SuppressWarnings("unchecked") // each value is of the type that the transform is bound to
+  private static Function<Object, ?> bind(Transform<?, ?> transform, Type source) {
+    return ((Transform<Object, ?>) transform).bind(source);
+  }
+}

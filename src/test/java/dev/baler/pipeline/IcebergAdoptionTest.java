@@ -1,0 +1,174 @@
+package dev.baler.pipeline;
+
+import static org.apache.iceberg.types.Types.NestedField.optional;
+import static org.apache.iceberg.types.Types.NestedField.required;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.baler.testing.Quiet;
+import java.nio.file.Path;
+import java.util.List;
+import org.apache.iceberg.BaseTable;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.types.Types;
+import org.apache.iceberg.types.Types.NestedField;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Tables that other tools have made, or change while Baler writes to them. */
+class IcebergAdoptionTest {
+  private static final NestedField N = optional(1, "n", Types.LongType.get());
+
+  @RegisterExtension final Quiet quiet = new Quiet("dev.baler");
+  @RegisterExtension final Quiet quietLibrary = new Quiet("org.apache.iceberg");
+
+  @TempDir Path folder;
+  @AutoClose private IcebergRig ice;
+
+  @BeforeEach
+  void configure() {
+    ice = new IcebergRig(folder, "column-names: snake-case");
+  }
+
+  @Test
+  void itsTypesAndItsPartitioningAreFollowed() {
+    Schema schema =
+        new Schema(
+            N,
+            optional(2, "user_id", Types.IntegerType.get()),
+            optional(3, "seen", Types.TimestampType.withZone()),
+            optional(4, "name", Types.StringType.get()),
+            optional(5, "score", Types.DoubleType.get()),
+            optional(6, "uid", Types.UUIDType.get()),
+            optional(
+                7,
+                "tags",
+                Types.MapType.ofOptional(8, 9, Types.StringType.get(), Types.LongType.get())),
+            optional(10, "unused", Types.DateType.get()));
+    ice.create(
+        schema,
+        PartitionSpec.builderFor(schema)
+            .month("seen")
+            .truncate("name", 2)
+            .identity("user_id")
+            .identity("unused")
+            .build());
+
+    ice.rig
+        .start()
+        .post(
+            "{\"n\":0,\"userId\":7,\"seen\":\"2024-05-02T03:00:00Z\",\"name\":\"abc\",\"score\":1,\"uid\":\"u\",\"tags\":{\"k\":1}}")
+        .post(
+            1,
+            100,
+            n ->
+                "{\"n\":%d,\"userId\":9999999999,\"seen\":\"never\",\"name\":%s}"
+                    .formatted(n, n % 2 == 0 ? "5" : "\"xyz\""))
+        .flush();
+
+    assertThat(ice.numbers()).isEqualTo(Rig.range(0, 100));
+    assertThat(ice.columns()).endsWith("unused date", "uid__string string", "name__long long");
+    assertThat(ice.select("[score, user_id, tags['k']]").get(0)).isEqualTo(List.of(1.0, 7.0, 1.0));
+    assertThat(ice.select("_rescued").get(1))
+        .isEqualTo("{\"/userId\":9999999999,\"/seen\":\"never\"}");
+    assertThat(ice.reader.checkPartitions("s"))
+        .containsExactly(
+            "seen_month=2024-05/name_trunc=ab/user_id=7/unused=null",
+            "seen_month=null/name_trunc=null/user_id=null/unused=null",
+            "seen_month=null/name_trunc=xy/user_id=null/unused=null");
+  }
+
+  @Test
+  void aRequiredColumnIsRefusedUntilItIsOptional() {
+    Table table =
+        ice.create(
+            new Schema(required(1, "n", Types.LongType.get())), PartitionSpec.unpartitioned());
+
+    ice.rig.start().post(0, 5);
+    assertThat(ice.failure()).contains("requires a value in 'n'", "DROP NOT NULL");
+    table.updateSchema().makeColumnOptional("n").commit();
+
+    ice.rig.flush();
+    assertThat(ice.numbers()).isEqualTo(Rig.range(0, 5));
+  }
+
+  @Test
+  void aColumnOfAnotherTypeThanBalerNeedsIsRefused() {
+    Table table =
+        ice.create(
+            new Schema(N, optional(2, "_time", Types.LongType.get())),
+            PartitionSpec.unpartitioned());
+    ice.configure("column-types: {n: string}").start();
+    assertThat(ice.failure()).contains("'_time' of type long", "rename or drop");
+
+    table.updateSchema().deleteColumn("_time").commit();
+    ice.rig.start();
+
+    assertThat(ice.failure()).contains("'n' as long, but the settings declare string");
+  }
+
+  @Test
+  void aTableSomewhereElseIsRefused() {
+    ice.reader
+        .catalog()
+        .buildTable(ice.reader.id("s"), new Schema(N))
+        .withLocation(folder + "/other")
+        .create();
+
+    ice.rig.start();
+
+    assertThat(ice.failure()).contains("is at " + folder + "/other", "baler.streams.s.location");
+  }
+
+  @Test
+  void whatOthersChangeMeanwhileIsFollowed() {
+    Rig rig = ice.rig.start().post("{\"n\":0,\"gone\":0,\"p\":0}").flush();
+    int oldId = ice.table().schema().findField("gone").fieldId();
+    ice.table()
+        .updateSchema()
+        .deleteColumn("gone")
+        .addColumn("price", Types.DecimalType.of(9, 2))
+        .commit();
+    ice.table().updateSpec().addField("p").commit();
+
+    rig.post("{\"n\":1,\"gone\":1,\"p\":1}").flush();
+    rig.post("{\"n\":2,\"price\":1.5,\"p\":2}").flush();
+
+    int newId = ice.table().schema().findField("gone").fieldId();
+    assertThat(newId).isNotEqualTo(oldId);
+    assertThat(ice.numbers()).isEqualTo(Rig.range(0, 3));
+    assertThat(ice.reader.files("s"))
+        .filteredOn(file -> file.lowerBounds().containsKey(newId))
+        .hasSize(1);
+    assertThat(ice.select("price::varchar")).endsWith("1.50");
+    assertThat(ice.reader.checkPartitions("s")).filteredOn(path -> path.contains("/p=")).hasSize(2);
+  }
+
+  @Test
+  void aCatalogThatHasForgottenTheTableMakesNoNewOneOverItsFiles() {
+    Rig rig = ice.rig.start().post(0, 5).flush();
+    String metadata = ((BaseTable) ice.table()).operations().current().metadataFileLocation();
+    ice.reader.catalog().dropTable(ice.reader.id("s"), false);
+
+    rig.start().post(5, 10);
+    assertThat(ice.failure()).contains("holds an Iceberg table's files", "register it");
+    ice.reader.catalog().registerTable(ice.reader.id("s"), metadata);
+
+    rig.flush();
+    assertThat(ice.numbers()).isEqualTo(Rig.range(0, 10));
+  }
+
+  @Test
+  void aPurgedTableIsMadeAgain() {
+    Rig rig = ice.rig.start().post(0, 5).flush();
+    ice.reader.catalog().dropTable(ice.reader.id("s"), true);
+
+    rig.post(5, 10).flush();
+
+    assertThat(ice.numbers()).isEqualTo(Rig.range(5, 10));
+  }
+}

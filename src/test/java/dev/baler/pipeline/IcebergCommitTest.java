@@ -1,0 +1,304 @@
+package dev.baler.pipeline;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.baler.ledger.Lake;
+import dev.baler.ledger.Ledger;
+import dev.baler.ledger.Round;
+import dev.baler.ledger.Unsettled;
+import dev.baler.pipeline.Outage.When;
+import dev.baler.store.Stores;
+import dev.baler.table.Warehouse;
+import dev.baler.testing.FaultProxy;
+import dev.baler.testing.FaultProxy.Call;
+import dev.baler.testing.Quiet;
+import dev.baler.testing.RestCatalogServer;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.List;
+import java.util.UUID;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CyclicBarrier;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.Table;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Crashes, rivals and a failing catalog around an append. The catalog is REST, behind a proxy. */
+class IcebergCommitTest {
+  private static final Duration PATIENCE = Duration.ofMinutes(1);
+
+  @RegisterExtension final Quiet quiet = new Quiet("dev.baler");
+  @RegisterExtension final Quiet quietLibrary = new Quiet("org.apache.iceberg");
+
+  @TempDir Path folder;
+
+  private RestCatalogServer server;
+  private FaultProxy proxy;
+  private IcebergRig ice;
+  private Rig rig;
+
+  @BeforeEach
+  void configure() {
+    server = new RestCatalogServer(folder, IcebergRig.disk(folder));
+    proxy = new FaultProxy(server.endpoint());
+    ice =
+        new IcebergRig(folder, RestCatalogServer.yaml(proxy.endpoint()), null, "partition-by: [p]");
+    rig = ice.rig;
+  }
+
+  @AfterEach
+  void stop() {
+    ice.close();
+    proxy.close();
+    server.close();
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "BEFORE, stage, data/",
+    "AFTER, stage, data/",
+    "AFTER, publish, data/",
+    "AFTER, create, manifests",
+    "BEFORE, size, data/",
+    "BEFORE, delete, manifests"
+  })
+  void afterACrashAtAnyStepEachEventLandsOnce(When when, String method, String subject) {
+    Outage outage =
+        new Outage(
+            when,
+            request -> request.method().equals(method) && request.subject().contains(subject));
+    rig.wrapStores(outage::wrap).start();
+    var unused = post(0, 30).stream().flush();
+    crashOnce(outage::hasBegun);
+
+    rig.start();
+    post(30, 40).flush();
+
+    assertEachOnce(40);
+  }
+
+  @Test
+  void twoWritersThatPublishOneCommitAtOnceListItsFilesOnce() {
+    leavePending(false);
+    CyclicBarrier both = new CyclicBarrier(2);
+    var commits = proxy.on(call -> isCommit(call) && meet(both)).times(2).delay(Duration.ZERO);
+
+    CompletableFuture.allOf(
+            inThread(this::finishAsAnotherWriter), inThread(this::finishAsAnotherWriter))
+        .join();
+
+    assertThat(commits.hits()).isEqualTo(2);
+    assertThat(ice.table().snapshots()).hasSize(2);
+    proxy.heal();
+    rig.start().flush();
+    assertEachOnce(40);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void anotherToolExpiresAllOfBalersSnapshotsWhileACommitIsPending(boolean appended) {
+    leavePending(appended);
+    Table table = ice.table();
+    table.newAppend().commit();
+    table.expireSnapshots().expireOlderThan(Long.MAX_VALUE).retainLast(1).commit();
+    assertThat(table.snapshots()).hasSize(1);
+
+    rig.start().flush();
+
+    assertEachOnce(40);
+  }
+
+  @Test
+  void filesThatWaitedForHalfOfOrphanAgeAreWrittenAgain() {
+    leavePending(false);
+    List<String> old = pendingFiles();
+
+    rig.advanceClock(Duration.ofHours(37)).start().flush();
+
+    assertEachOnce(40);
+    assertThat(ice.reader.files("s"))
+        .noneMatch(file -> old.stream().anyMatch(file.location()::endsWith));
+  }
+
+  @Test
+  void aPendingFileThatIsGoneIsWrittenAgain() throws IOException {
+    leavePending(false);
+    Files.delete(
+        rig.lake()
+            .resolve("s")
+            .resolve(
+                pendingFiles().stream()
+                    .filter(key -> key.startsWith("data/"))
+                    .findFirst()
+                    .orElseThrow()));
+
+    rig.start().flush();
+
+    assertEachOnce(40);
+  }
+
+  @Test
+  void aHeadFromAnOldCopyIsNotTakenForAppended() throws IOException {
+    Path head = rig.lake().resolve("_baler/s/head.json");
+    rig.start();
+    post(0, 10).flush();
+    byte[] old = Files.readAllBytes(head);
+    for (int from = 10; from < 40; from += 10) {
+      post(from, from + 10).flush();
+    }
+    rig.stream().drain().join();
+    rig.close();
+    Files.write(head, old);
+
+    rig.start();
+    var unused = post(40, 50).stream().flush();
+
+    assertThat(ice.failure()).contains("is older than its table");
+    assertThat(rig.state().events().written()).isZero();
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void whileTheCatalogIsDownEventsWaitAndTheStallShows(boolean fromTheStart) {
+    int first = fromTheStart ? 0 : 10;
+    if (!fromTheStart) {
+      rig.start();
+      post(0, first).flush();
+    }
+    proxy.down();
+    if (fromTheStart) {
+      rig.start();
+    }
+
+    var flush = post(first, 20).stream().flush();
+    assertThat(ice.failure()).contains("cannot load baler.s from the catalog at http://127.0.0.1");
+    rig.advanceClock(Duration.ofMinutes(10));
+    post(20, 40);
+    assertThat(rig.state().events().waiting()).isEqualTo(40 - first);
+    assertThat(rig.state().commitFailures()).isPositive();
+    assertThat(flush).isNotDone();
+    proxy.heal();
+    rig.flush();
+
+    assertEachOnce(40);
+    assertThat(rig.state().lastError().ongoing()).isFalse();
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {400, 403, 409, 500})
+  void aRefusedCommitShowsAndIsTriedAgain(int status) {
+    rig.start();
+    post(0, 10).flush();
+    proxy
+        .on(IcebergCommitTest::isCommit)
+        .reply(
+            status,
+            "{\"error\":{\"message\":\"not today\",\"type\":\"Refusal\",\"code\":" + status + "}}");
+
+    var unused = post(10, 40).stream().flush();
+    assertThat(ice.failure()).contains("cannot commit to baler.s", "not today");
+    proxy.heal();
+    rig.flush();
+
+    assertEachOnce(40);
+  }
+
+  @Test
+  void commitsThatLandButLoseTheirRepliesRepeatNothing() {
+    var fault = proxy.on(call -> call.method().equals("POST")).dropReply();
+
+    rig.start();
+    post(0, 40).flush();
+
+    assertThat(fault.hits()).isGreaterThanOrEqualTo(4);
+    assertEachOnce(40);
+  }
+
+  /** Publishes ten events, then dies with thirty more committed to the ledger and not settled. */
+  private void leavePending(boolean appended) {
+    AtomicBoolean checked = new AtomicBoolean();
+    AtomicBoolean armed = new AtomicBoolean();
+    Outage outage =
+        new Outage(
+            When.BEFORE,
+            request -> {
+              checked.compareAndSet(
+                  false,
+                  armed.get()
+                      && request.method().equals("size")
+                      && request.subject().startsWith("data/"));
+              return checked.get() && (!appended || request.method().equals("swap"));
+            });
+    rig.wrapStores(outage::wrap).start();
+    rig.post(0, 10).flush();
+    armed.set(true);
+    var unused = rig.post(10, 40).stream().flush();
+    crashOnce(outage::hasBegun);
+    assertThat(pendingFiles()).isNotEmpty();
+    assertThat(ice.table().snapshots()).hasSize(appended ? 2 : 1);
+  }
+
+  private void crashOnce(Callable<Boolean> due) {
+    await().atMost(PATIENCE).pollInterval(Duration.ofMillis(10)).until(due);
+    rig.close();
+    await().atMost(PATIENCE).pollInterval(Duration.ofMillis(10)).until(rig::isQuiet);
+    rig.wrapStores(store -> store);
+  }
+
+  private List<String> pendingFiles() {
+    try (Stores stores = new Stores(rig.settings().store())) {
+      return Unsettled.keys(Lake.open(stores, rig.settings(), "s").ledger()).orElseThrow();
+    }
+  }
+
+  private void finishAsAnotherWriter() {
+    try (Stores stores = new Stores(rig.settings().store());
+        Warehouse warehouse = new Warehouse(rig.settings(), stores)) {
+      Lake lake = Lake.open(stores, rig.settings(), "s");
+      Ledger.Context context =
+          new Ledger.Context(
+              InstantSource.system(), () -> UUID.randomUUID().toString(), Runnable::run, () -> {});
+      new Ledger(lake, Blueprint.of("s", rig.settings(), lake, warehouse), context).run(Round.LOOK);
+    }
+  }
+
+  private static CompletableFuture<Void> inThread(Runnable work) {
+    return CompletableFuture.runAsync(work, task -> new Thread(task).start());
+  }
+
+  private static boolean isCommit(Call call) {
+    return call.method().equals("POST") && call.path().endsWith("/tables/s");
+  }
+
+  private static boolean meet(CyclicBarrier barrier) {
+    try {
+      return barrier.await(PATIENCE.toSeconds(), TimeUnit.SECONDS) >= 0;
+    } catch (Exception e) {
+      throw new IllegalStateException(e);
+    }
+  }
+
+  private Rig post(int from, int to) {
+    return rig.post(from, to, n -> "{\"n\":%d,\"p\":%d}".formatted(n, n % 3));
+  }
+
+  private void assertEachOnce(int count) {
+    assertThat(ice.numbers()).isEqualTo(Rig.range(0, count));
+    assertThat(ice.reader.files("s").stream().mapToLong(DataFile::recordCount).sum())
+        .isEqualTo(count);
+  }
+}

@@ -1,0 +1,92 @@
+package dev.baler.pipeline;
+
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.baler.testing.InMemory;
+import dev.baler.testing.Mutant;
+import dev.baler.testing.Quiet;
+import java.nio.file.Path;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** {@link SimulationTest} for an Iceberg table, with the rules that only such a table has. */
+class IcebergSimulationTest {
+  private static final long FIRST_SEED = Long.getLong("simulation.first", 0);
+  private static final long SEEDS = Long.getLong("simulation.seeds", 30);
+  private static final long SEEDS_PER_MUTANT = 300;
+
+  @RegisterExtension final Quiet quiet = new Quiet("dev.baler");
+  @RegisterExtension final Quiet quietLibrary = new Quiet("org.apache.iceberg");
+
+  @TempDir(factory = InMemory.class)
+  Path scratch;
+
+  @Test
+  void everyEventLandsOnceThroughAnyFaults() {
+    for (long seed = FIRST_SEED; seed < FIRST_SEED + SEEDS; seed++) {
+      Simulation.runIceberg(seed, scratch);
+    }
+  }
+
+  @ParameterizedTest
+  @MethodSource
+  void failsWithoutTheRule(Mutant rule) throws Exception {
+    var run = rule.load(Simulation.class, scratch).getMethod("runIceberg", long.class, Path.class);
+
+    assertThatThrownBy(
+            () -> {
+              for (long seed = 0; seed < SEEDS_PER_MUTANT; seed++) {
+                run.invoke(null, seed, scratch);
+              }
+            })
+        .cause()
+        .isInstanceOf(AssertionError.class)
+        .hasMessageMatching("(repeated|lost)(?s).*")
+        .satisfies(
+            e -> System.out.println(rule + " " + e.getMessage().replaceAll(".*\\(seed", "")));
+  }
+
+  static Stream<Mutant> failsWithoutTheRule() {
+    return Stream.of(
+        new Mutant(
+            "only what is above the mark is appended",
+            "table/Appends",
+            "live.number() > mark.number()",
+            "true"),
+        new Mutant(
+            "the mark is checked and moved in the very version that is committed to",
+            "table/Appends",
+            "table.commit(version -> appendTo(version, head, entries, clock))",
+            "appendTo(table.load().orElseThrow(), head, entries, clock)"),
+        new Mutant(
+            "an append takes every pending manifest above the mark",
+            "table/Appends",
+            "for (Live live : due) {",
+            "for (Live live : due.subList(due.size() - 1, due.size())) {"),
+        new Mutant(
+            "the table records what it passes over",
+            "table/Marks",
+            "value.append(' ').append(number)",
+            "{}"),
+        new Mutant(
+            "it keeps that record while the manifest is pending",
+            "table/Appends",
+            ".filter(mark.passedOver()::contains)",
+            ".limit(0)"),
+        new Mutant(
+            "passing over makes a snapshot too",
+            "table/Appends",
+            "append.commit();",
+            "if (append.apply().summary().containsKey(\"added-data-files\")) { append.commit(); }"),
+        new Mutant(
+            "no file older than half of orphan-age is appended",
+            "table/Appends",
+            "file.written().isBefore(oldest)",
+            "false"),
+        new Mutant("no file that is gone is appended", "ledger/Appending", "gone.set(true);", ""));
+  }
+}

@@ -1,0 +1,105 @@
+package dev.baler.testing;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import com.google.common.io.MoreFiles;
+import com.google.common.io.RecursiveDeleteOption;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * A PostgreSQL server of the test's own, from the binary that {@code BALER_TEST_POSTGRES} names.
+ * Without it the test is skipped. PostgreSQL will not run as root, so for root it runs as nobody.
+ */
+public final class Postgres implements AutoCloseable {
+  public static final String PASSWORD = "database-password";
+
+  private static final String BINARY_VARIABLE = "BALER_TEST_POSTGRES";
+
+  private final Path home;
+  private final int port;
+
+  private Postgres() throws IOException {
+    try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+      port = free.getLocalPort();
+    }
+    home = Files.createTempDirectory("baler-postgres-");
+    Files.setPosixFilePermissions(home, PosixFilePermissions.fromString("rwxrwxrwx"));
+    Files.writeString(home.resolve("password"), PASSWORD);
+  }
+
+  public static Postgres start() throws IOException {
+    String binary = System.getenv(BINARY_VARIABLE);
+    assumeTrue(
+        binary != null && !binary.isBlank(), BINARY_VARIABLE + " names no PostgreSQL binary");
+    Postgres server = new Postgres();
+    server.run(
+        "initdb",
+        "--no-sync",
+        "--username=baler",
+        "--pwfile=password",
+        "--auth=scram-sha-256",
+        "--locale=C",
+        "--encoding=UTF8");
+    server.resume();
+    return server;
+  }
+
+  /** The value of {@code iceberg.catalog}. */
+  public String yaml() {
+    return "{uri: 'jdbc:postgresql://127.0.0.1:%d/postgres', jdbc.user: baler, jdbc.password: %s}"
+        .formatted(port, PASSWORD);
+  }
+
+  /** The same database, as SQLAlchemy names it. */
+  public String pythonUri() {
+    return "postgresql+psycopg2://baler:%s@127.0.0.1:%d/postgres".formatted(PASSWORD, port);
+  }
+
+  /** Ends the server as a crash would. */
+  public void stop() {
+    run("pg_ctl", "stop", "--mode=immediate");
+  }
+
+  public void resume() {
+    run("pg_ctl", "start", "--log=server.log", "--options=-h 127.0.0.1 -k '' -F -p " + port);
+  }
+
+  private void run(String program, String... arguments) {
+    List<String> command = new ArrayList<>();
+    if (System.getProperty("user.name").equals("root")) {
+      command.addAll(List.of("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"));
+    }
+    command.add(Path.of(System.getenv(BINARY_VARIABLE)).resolveSibling(program).toString());
+    command.addAll(List.of(arguments));
+    command.add("--pgdata=data");
+    Path log = home.resolve(program + ".log");
+    try {
+      Process process =
+          new ProcessBuilder(command)
+              .directory(home.toFile())
+              .redirectErrorStream(true)
+              .redirectOutput(log.toFile())
+              .start();
+      assertThat(process.onExit().join().exitValue()).as(Files.readString(log)).isZero();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  @Override
+  public void close() throws IOException {
+    if (Files.exists(home.resolve("data/postmaster.pid"))) {
+      stop();
+    }
+    MoreFiles.deleteRecursively(home, RecursiveDeleteOption.ALLOW_INSECURE);
+  }
+}
