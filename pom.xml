@@ -242,14 +242,6 @@
       <scope>test</scope>
     </dependency>
     <dependency>
-      <!-- The server's side of Iceberg's REST catalog. -->
-      <groupId>org.apache.iceberg</groupId>
-      <artifactId>iceberg-core</artifactId>
-      <version>${iceberg.version}</version>
-      <classifier>tests</classifier>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
       <groupId>org.openjdk.jmh</groupId>
       <artifactId>jmh-core</artifactId>
       <version>1.37</version>

@@ -7,6 +7,9 @@ import dev.baler.settings.Location;
 import dev.baler.settings.Settings;
 import dev.baler.store.StoreProbe;
 import dev.baler.store.Stores;
+import dev.baler.table.Definitions;
+import dev.baler.table.StreamTable;
+import dev.baler.table.Warehouse;
 import java.io.PrintWriter;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
@@ -17,7 +20,9 @@ import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Spec;
 
 /** Takes no lock and no port, so it can run beside a gateway with the same settings. */
-@Command(name = "check", description = "Check the settings, then try the destination and Kafka.")
+@Command(
+    name = "check",
+    description = "Check the settings, then try the destination, the catalog and Kafka.")
 @SuppressWarnings("NullAway.Init") // picocli fills the fields
 final class CheckCommand implements Runnable {
   @Spec CommandSpec spec;
@@ -41,9 +46,28 @@ final class CheckCommand implements Runnable {
         }
         out.println("ok  stream " + stream + " at " + settings.tableOf(stream));
       }
+      if (settings.usesIceberg()) {
+        checkCatalog(settings, stores, out);
+      }
       if (configuration.kafka() != null) {
         new KafkaCheck(configuration.kafka(), settings, stores, line -> out.println("ok  " + line))
             .run();
+      }
+    }
+  }
+
+  private static void checkCatalog(Settings settings, Stores stores, PrintWriter out) {
+    try (Warehouse warehouse = new Warehouse(settings, stores)) {
+      // No stream can have this name, but the catalog must be asked to know that it has no such
+      // table.
+      var unused = warehouse.table("_baler").load();
+      out.println("ok  " + settings.iceberg());
+      for (String stream : settings.streams().keySet()) {
+        if (settings.stream(stream).table().isIceberg()) {
+          StreamTable table = warehouse.table(stream);
+          boolean exists = new Definitions(table).load().isPresent();
+          out.println("ok  table " + table.id() + (exists ? "" : ", to be made on first use"));
+        }
       }
     }
   }

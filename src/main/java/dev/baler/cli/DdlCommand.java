@@ -2,13 +2,14 @@ package dev.baler.cli;
 
 import dev.baler.ddl.Engine;
 import dev.baler.ledger.Ledgers;
-import dev.baler.schema.Columns;
 import dev.baler.settings.Settings;
 import dev.baler.settings.StreamSettings;
 import dev.baler.store.Stores;
+import dev.baler.table.Warehouse;
 import java.io.PrintWriter;
 import java.util.Optional;
 import java.util.concurrent.Callable;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
@@ -52,21 +53,26 @@ final class DdlCommand implements Callable<Integer> {
     }
     Settings settings = config.load().gateway();
     PrintWriter err = spec.commandLine().getErr();
-    Optional<Columns> columns;
-    try (Stores stores = new Stores(settings.store())) {
-      columns = Ledgers.columnsOf(stores, settings, stream);
-    }
-    if (columns.isEmpty()) {
+    Optional<String> sql = define(settings, note -> err.println("baler: " + note));
+    if (sql.isEmpty()) {
       err.printf(
           "baler: the stream %s has no file yet in %s; check the name and --config, or flush it%n",
           stream, settings.tableOf(stream));
       return ExitCode.SOFTWARE;
     }
     PrintWriter out = spec.commandLine().getOut();
-    out.print(
-        engine.define(
-            stream, settings, columns.get(), schema, note -> err.println("baler: " + note)));
+    out.print(sql.get());
     out.flush();
     return ExitCode.OK;
+  }
+
+  private Optional<String> define(Settings settings, Consumer<String> warnings) {
+    try (Stores stores = new Stores(settings.store());
+        Warehouse warehouse = new Warehouse(settings, stores)) {
+      return settings.stream(stream).table().isIceberg()
+          ? engine.define(warehouse.table(stream), schema, warnings)
+          : Ledgers.columnsOf(stores, settings, stream)
+              .map(columns -> engine.define(stream, settings, columns, schema, warnings));
+    }
   }
 }

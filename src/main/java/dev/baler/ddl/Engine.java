@@ -4,6 +4,8 @@ import dev.baler.schema.Columns;
 import dev.baler.settings.FileSettings;
 import dev.baler.settings.Settings;
 import dev.baler.settings.SettingsException;
+import dev.baler.table.StreamTable;
+import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -35,6 +37,14 @@ public enum Engine {
               + " reader the schema of the newest file");
     }
     return dialect().define(Table.of(stream, settings, columns, schema), warnings);
+  }
+
+  /** The same for an Iceberg table; empty if that has not been made yet. */
+  public Optional<String> define(
+      StreamTable table, @Nullable String schema, Consumer<String> warnings) {
+    return table
+        .load()
+        .map(found -> new IcebergView(dialect(), table.id(), found, warnings).define(this, schema));
   }
 
   private Dialect dialect() {

@@ -43,6 +43,10 @@ record Table(
 
   /** The stream's name in the characters that every catalog allows. */
   String plainName() {
+    return plainName(stream);
+  }
+
+  static String plainName(String stream) {
     return stream.toLowerCase(Locale.ROOT).replaceAll("[^a-z0-9]", "_");
   }
 

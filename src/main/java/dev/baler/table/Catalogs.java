@@ -16,7 +16,8 @@ import org.apache.iceberg.jdbc.JdbcCatalog;
 
 /** Connects to the catalog that the settings name. */
 public final class Catalogs {
-  static final String NAME = "baler";
+  /** A JDBC catalog files its tables under this, so readers must call the catalog the same. */
+  public static final String NAME = "baler";
 
   /** No request may hang, and retrying is left to Baler. The user's own properties win. */
   private static final Map<String, String> REST_DEFAULTS =

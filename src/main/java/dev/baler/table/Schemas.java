@@ -43,7 +43,7 @@ public final class Schemas {
   }
 
   /** The fields whose types Baler can write, each as a column named after its key. */
-  static List<Column> columns(StructType struct) {
+  public static List<Column> columns(StructType struct) {
     return struct.fields().stream()
         .flatMap(field -> typeOf(field.type()).map(type -> Column.of(field.name(), type)).stream())
         .toList();

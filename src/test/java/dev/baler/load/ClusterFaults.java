@@ -17,6 +17,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.EnumMap;
 import java.util.List;
@@ -49,7 +50,8 @@ public final class ClusterFaults {
     LOSE_DATA_DIR,
     SCALE,
     RESTART_BROKER,
-    STORE_OUTAGE
+    STORE_OUTAGE,
+    CATALOG_OUTAGE
   }
 
   /** How to take the store away, and bring it back. */
@@ -60,6 +62,10 @@ public final class ClusterFaults {
   private final String topic = prefix + "-in";
   private final Random random;
   private final Outage outage;
+
+  /** Null for plain folders. */
+  private final IcebergMode iceberg;
+
   private final List<Baler> instances = new ArrayList<>();
 
   /** Those that a load balancer would send requests to. */
@@ -72,49 +78,61 @@ public final class ClusterFaults {
   private final AtomicLong retries = new AtomicLong();
   private volatile boolean running = true;
 
-  private ClusterFaults(long seed, Outage outage) {
+  private ClusterFaults(long seed, Outage outage, IcebergMode iceberg) {
     this.random = new Random(seed);
     this.outage = outage;
+    this.iceberg = iceberg;
   }
 
-  public static void main(String[] args) throws IOException {
-    if (args.length == 0 || !List.of("disk", "minio").contains(args[0])) {
-      System.err.println("usage: cluster-faults disk|minio [FAULTS] [SEED]");
+  public static void main(String[] words) throws IOException {
+    List<String> args = new ArrayList<>(List.of(words));
+    boolean iceberg = args.remove(IcebergMode.ARGUMENT);
+    if (args.isEmpty() || !List.of("disk", "minio").contains(args.get(0))) {
+      System.err.println("usage: cluster-faults [--iceberg] disk|minio [FAULTS] [SEED]");
       System.exit(2);
     }
-    int count = args.length > 1 ? Integer.parseInt(args[1]) : 100;
-    long seed = args.length > 2 ? Long.parseLong(args[2]) : System.currentTimeMillis();
+    int count = args.size() > 1 ? Integer.parseInt(args.get(1)) : 100;
+    long seed = args.size() > 2 ? Long.parseLong(args.get(2)) : System.currentTimeMillis();
     System.out.println("seed " + seed);
-    boolean disk = args[0].equals("disk");
-    List<Fault> plan = plan(count, disk ? Set.of(Fault.STORE_OUTAGE) : Set.of(), new Random(seed));
+    boolean disk = args.get(0).equals("disk");
+    List<Fault> kinds =
+        Arrays.stream(Fault.values())
+            .filter(fault -> !(disk && fault == Fault.STORE_OUTAGE))
+            .filter(fault -> iceberg || fault != Fault.CATALOG_OUTAGE)
+            .toList();
+    List<Fault> plan = plan(count, kinds, new Random(seed));
     Path folder = Files.createTempDirectory("baler-faults-");
-    System.out.println(disk ? onDisk(plan, seed, folder) : onMinio(plan, seed, folder));
-    MoreFiles.deleteRecursively(folder, RecursiveDeleteOption.ALLOW_INSECURE);
+    System.out.println(
+        disk ? onDisk(plan, seed, folder, iceberg) : onMinio(plan, seed, folder, iceberg));
+    delete(folder);
     System.exit(0);
   }
 
   /** Fails unless every event landed once. Returns a summary. A directory has no outages. */
-  static String onDisk(List<Fault> plan, long seed, Path lake) {
-    ClusterFaults run = new ClusterFaults(seed, null);
-    run.torment(plan, "  destination: " + lake + "\n", Map.of());
-    return run.verify(lake);
+  static String onDisk(List<Fault> plan, long seed, Path lake, boolean iceberg) {
+    try (IcebergMode table = iceberg ? IcebergMode.onDisk() : null) {
+      ClusterFaults run = new ClusterFaults(seed, null, table);
+      run.torment(plan, "  destination: " + lake + "\n", Map.of());
+      return run.verify(lake);
+    }
   }
 
-  static String onMinio(List<Fault> plan, long seed, Path scratch) {
+  static String onMinio(List<Fault> plan, long seed, Path scratch, boolean iceberg) {
     try (Minio minio = Minio.start()) {
       Location lake = minio.newLake();
-      ClusterFaults run = new ClusterFaults(seed, new Outage(minio::stop, minio::resume));
-      run.torment(plan, minio.yaml(lake), minio.env());
-      return run.verify(minio.download(lake, scratch));
+      try (IcebergMode table = iceberg ? new IcebergMode(minio.settings(lake)) : null) {
+        ClusterFaults run = new ClusterFaults(seed, new Outage(minio::stop, minio::resume), table);
+        run.torment(plan, minio.yaml(lake), minio.env());
+        return run.verify(minio.download(lake, scratch));
+      }
     }
   }
 
   /** Rounds of every kind of fault, each in an order of its own. */
-  private static List<Fault> plan(int count, Set<Fault> except, Random random) {
+  private static List<Fault> plan(int count, List<Fault> kinds, Random random) {
     List<Fault> plan = new ArrayList<>();
     while (plan.size() < count) {
-      List<Fault> round = new ArrayList<>(List.of(Fault.values()));
-      round.removeAll(except);
+      List<Fault> round = new ArrayList<>(kinds);
       Collections.shuffle(round, random);
       plan.addAll(round);
     }
@@ -146,6 +164,9 @@ public final class ClusterFaults {
       running = false;
       producers.forEach(producer -> producer.orTimeout(3, TimeUnit.MINUTES).join());
       flush();
+      if (iceberg != null) {
+        iceberg.awaitUpkeep();
+      }
     } catch (RuntimeException | AssertionError e) {
       instances.forEach(baler -> System.err.println(baler.stderr()));
       throw e;
@@ -181,6 +202,7 @@ public final class ClusterFaults {
         Sender.pause(1_000 + random.nextInt(4_000));
         outage.end().run();
       }
+      case CATALOG_OUTAGE -> iceberg.disturb(random);
     }
   }
 
@@ -282,7 +304,7 @@ public final class ClusterFaults {
   }
 
   private String verify(Path lake) {
-    String table = Duck.table(lake.resolve("s"));
+    String table = iceberg == null ? Duck.table(lake.resolve("s")) : iceberg.rows();
     List<Long> expected = acknowledged.stream().sorted().toList();
     assertThat(aborted).as("aborted transactions").hasPositiveValue();
     assertThat(
@@ -304,7 +326,9 @@ public final class ClusterFaults {
         .formatted(
             faults,
             (long) expected.size() * BATCH_EVENTS,
-            Duck.number("select count(*) from glob('%s/s/**/*.parquet')".formatted(lake)),
+            iceberg == null
+                ? Duck.number("select count(*) from glob('%s/s/**/*.parquet')".formatted(lake))
+                : iceberg.fileCount(),
             retries.get(),
             aborted.get());
   }
@@ -312,6 +336,7 @@ public final class ClusterFaults {
   private String yaml(String store) {
     return "baler:\n"
         + store
+        + (iceberg == null ? "" : iceberg.yaml())
         + """
           log: kafka
           kafka:
@@ -329,7 +354,7 @@ public final class ClusterFaults {
     return CompletableFuture.runAsync(work, task -> new Thread(task).start());
   }
 
-  private static void delete(Path folder) {
+  static void delete(Path folder) {
     try {
       MoreFiles.deleteRecursively(folder, RecursiveDeleteOption.ALLOW_INSECURE);
     } catch (IOException e) {

@@ -8,7 +8,7 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Short runs of loadtest/cluster-faults, which between them have every kind of fault. */
+/** Short runs of loadtest/cluster-faults, which between them have every fault of plain folders. */
 class ClusterFaultsIT {
   @TempDir Path folder;
 
@@ -16,13 +16,13 @@ class ClusterFaultsIT {
   void onASharedDirectory() {
     List<Fault> plan = List.of(Fault.LOSE_DATA_DIR, Fault.FREEZE, Fault.SCALE);
 
-    assertThat(ClusterFaults.onDisk(plan, 1, folder)).contains("none lost, none repeated");
+    assertThat(ClusterFaults.onDisk(plan, 1, folder, false)).contains("none lost, none repeated");
   }
 
   @Test
   void onMinio() {
     List<Fault> plan = List.of(Fault.STORE_OUTAGE, Fault.KILL, Fault.RESTART_BROKER);
 
-    assertThat(ClusterFaults.onMinio(plan, 2, folder)).contains("none lost, none repeated");
+    assertThat(ClusterFaults.onMinio(plan, 2, folder, false)).contains("none lost, none repeated");
   }
 }

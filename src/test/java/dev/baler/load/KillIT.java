@@ -7,13 +7,18 @@ import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
 class KillIT {
   @Test
   void noEventIsLostOrRepeatedOnDisk() {
-    KillRun.onDisk(5, 1);
+    KillRun.onDisk(5, 1, false);
+  }
+
+  @Test
+  void norInAnIcebergTableWithItsUpkeepRunning() {
+    KillRun.onDisk(2, 3, true);
   }
 
   @Test
   @EnabledIfEnvironmentVariable(named = "BALER_TEST_MINIO", matches = ".+")
   void noEventIsLostOrRepeatedOnMinioWithOutages() {
-    KillRun.onMinio(3, 2);
+    KillRun.onMinio(3, 2, false);
   }
 
   @Test

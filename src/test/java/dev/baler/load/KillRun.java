@@ -8,6 +8,7 @@ import dev.baler.testing.Duck;
 import dev.baler.testing.Minio;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -28,44 +29,55 @@ public final class KillRun {
       "  defaults: {target-file-size: 1M, max-age: 1s, partition-by: [p]}\n";
 
   private final Baler baler;
+
+  /** Null for plain folders. */
+  private final IcebergMode iceberg;
+
   private final Random random;
   private final AtomicLong batches = new AtomicLong();
   private final Set<Long> acknowledged = ConcurrentHashMap.newKeySet();
   private volatile boolean running = true;
   private int outages;
 
-  private KillRun(Baler baler, long seed) {
+  private KillRun(Baler baler, IcebergMode iceberg, long seed) {
+    this.iceberg = iceberg;
     this.baler = baler;
     this.random = new Random(seed);
   }
 
-  public static void main(String[] args) {
-    if (args.length == 0 || !List.of("disk", "minio").contains(args[0])) {
-      System.err.println("usage: kill-run disk|minio [KILLS] [SEED]");
+  public static void main(String[] words) {
+    List<String> args = new ArrayList<>(List.of(words));
+    boolean iceberg = args.remove(IcebergMode.ARGUMENT);
+    if (args.isEmpty() || !List.of("disk", "minio").contains(args.get(0))) {
+      System.err.println("usage: kill-run [--iceberg] disk|minio [KILLS] [SEED]");
       System.exit(2);
     }
-    int kills = args.length > 1 ? Integer.parseInt(args[1]) : 100;
-    long seed = args.length > 2 ? Long.parseLong(args[2]) : System.currentTimeMillis();
+    int kills = args.size() > 1 ? Integer.parseInt(args.get(1)) : 100;
+    long seed = args.size() > 2 ? Long.parseLong(args.get(2)) : System.currentTimeMillis();
     System.out.println("seed " + seed);
-    System.out.println(args[0].equals("disk") ? onDisk(kills, seed) : onMinio(kills, seed));
+    System.out.println(
+        args.get(0).equals("disk") ? onDisk(kills, seed, iceberg) : onMinio(kills, seed, iceberg));
     System.exit(0);
   }
 
   /** Fails unless every acknowledged event landed once. Returns a summary. */
-  static String onDisk(int kills, long seed) {
-    try (Baler baler = Baler.with("baler:\n" + STREAMS)) {
-      KillRun run = new KillRun(baler, seed);
+  static String onDisk(int kills, long seed, boolean iceberg) {
+    try (IcebergMode table = iceberg ? IcebergMode.onDisk() : null;
+        Baler baler = Baler.with("baler:\n" + STREAMS + (iceberg ? table.yaml() : ""))) {
+      KillRun run = new KillRun(baler, table, seed);
       run.torment(kills, () -> {});
       return run.verify(baler.lake(), kills);
     }
   }
 
-  static String onMinio(int kills, long seed) {
+  static String onMinio(int kills, long seed, boolean iceberg) {
     try (Minio minio = Minio.start()) {
       Location lake = minio.newLake();
-      try (Baler baler = Baler.with("baler:\n" + minio.yaml(lake) + STREAMS)) {
+      try (IcebergMode table = iceberg ? new IcebergMode(minio.settings(lake)) : null;
+          Baler baler =
+              Baler.with("baler:\n" + minio.yaml(lake) + STREAMS + (iceberg ? table.yaml() : ""))) {
         minio.env().forEach(baler::env);
-        KillRun run = new KillRun(baler, seed);
+        KillRun run = new KillRun(baler, table, seed);
         run.torment(kills, () -> run.interrupt(minio));
         return run.verify(minio.download(lake, baler.folder().resolve("copy")), kills);
       }
@@ -75,7 +87,11 @@ public final class KillRun {
   private void torment(int kills, Runnable otherFaults) {
     baler.start();
     List<CompletableFuture<Void>> background =
-        List.of(repeat(this::postWithRetries), repeat(this::postOnce), repeat(otherFaults));
+        List.of(
+            repeat(this::postWithRetries),
+            repeat(this::postOnce),
+            repeat(otherFaults),
+            repeat(this::disturbCatalog));
     long startMillis = 2_000;
     for (int kill = 1; kill <= kills; kill++) {
       if (kill % 5 == 0) {
@@ -93,6 +109,17 @@ public final class KillRun {
     running = false;
     background.forEach(CompletableFuture::join);
     baler.flush(Sender.STREAM);
+    if (iceberg != null) {
+      iceberg.awaitUpkeep();
+      baler.kill();
+    }
+  }
+
+  private void disturbCatalog() {
+    if (iceberg != null) {
+      Sender.pause(4_000 + random.nextInt(8_000));
+      iceberg.disturb(random);
+    }
   }
 
   /** A cold process takes a moment to answer at all, and a kill before that shows little. */
@@ -155,7 +182,7 @@ public final class KillRun {
   }
 
   private String verify(Path lake, int kills) {
-    String table = Duck.table(lake.resolve(Sender.STREAM));
+    String table = iceberg == null ? Duck.table(lake.resolve(Sender.STREAM)) : iceberg.rows();
     List<Map<String, Object>> landed =
         Duck.rows(
             "select batch, count(*) as rows, count(distinct i) as events from %s group by batch"
@@ -184,6 +211,8 @@ public final class KillRun {
             outages,
             (long) acknowledged.size() * BATCH_EVENTS,
             (long) landed.size() * BATCH_EVENTS,
-            Duck.number("select count(*) from glob('%s/s/**/*.parquet')".formatted(lake)));
+            iceberg == null
+                ? Duck.number("select count(*) from glob('%s/s/**/*.parquet')".formatted(lake))
+                : iceberg.fileCount());
   }
 }

@@ -95,11 +95,10 @@ class IcebergCommitTest {
   void twoWritersThatPublishOneCommitAtOnceListItsFilesOnce() {
     leavePending(false);
     CyclicBarrier both = new CyclicBarrier(2);
+    Runnable writer = () -> finishAsAnotherWriter(Duration.ZERO);
     var commits = proxy.on(call -> isCommit(call) && meet(both)).times(2).delay(Duration.ZERO);
 
-    CompletableFuture.allOf(
-            inThread(this::finishAsAnotherWriter), inThread(this::finishAsAnotherWriter))
-        .join();
+    CompletableFuture.allOf(inThread(writer), inThread(writer)).join();
 
     assertThat(commits.hits()).isEqualTo(2);
     assertThat(ice.table().snapshots()).hasSize(2);
@@ -132,6 +131,26 @@ class IcebergCommitTest {
     assertEachOnce(40);
     assertThat(ice.reader.files("s"))
         .noneMatch(file -> old.stream().anyMatch(file.location()::endsWith));
+  }
+
+  @Test
+  void anAppendThatIsStillOnItsWayCannotLandOnceItsFilesArePassedOver() {
+    leavePending(false);
+    CyclicBarrier gate = new CyclicBarrier(2);
+    AtomicBoolean first = new AtomicBoolean(true);
+    proxy
+        .on(call -> isCommit(call) && first.getAndSet(false) && meet(gate) && meet(gate))
+        .delay(Duration.ZERO);
+    var slow = inThread(() -> finishAsAnotherWriter(Duration.ZERO));
+    meet(gate);
+
+    finishAsAnotherWriter(Duration.ofHours(37));
+    meet(gate);
+    slow.join();
+
+    assertThat(ice.numbers()).isEqualTo(Rig.range(0, 10));
+    rig.start().flush();
+    assertEachOnce(40);
   }
 
   @Test
@@ -265,13 +284,16 @@ class IcebergCommitTest {
     }
   }
 
-  private void finishAsAnotherWriter() {
+  private void finishAsAnotherWriter(Duration later) {
     try (Stores stores = new Stores(rig.settings().store());
         Warehouse warehouse = new Warehouse(rig.settings(), stores)) {
       Lake lake = Lake.open(stores, rig.settings(), "s");
       Ledger.Context context =
           new Ledger.Context(
-              InstantSource.system(), () -> UUID.randomUUID().toString(), Runnable::run, () -> {});
+              InstantSource.offset(InstantSource.system(), later),
+              () -> UUID.randomUUID().toString(),
+              Runnable::run,
+              () -> {});
       new Ledger(lake, Blueprint.of("s", rig.settings(), lake, warehouse), context).run(Round.LOOK);
     }
   }

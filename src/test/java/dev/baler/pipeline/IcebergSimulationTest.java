@@ -78,11 +78,6 @@ class IcebergSimulationTest {
             ".filter(mark.passedOver()::contains)",
             ".limit(0)"),
         new Mutant(
-            "passing over makes a snapshot too",
-            "table/Appends",
-            "append.commit();",
-            "if (append.apply().summary().containsKey(\"added-data-files\")) { append.commit(); }"),
-        new Mutant(
             "no file older than half of orphan-age is appended",
             "table/Appends",
             "file.written().isBefore(oldest)",

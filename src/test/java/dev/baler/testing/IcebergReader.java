@@ -3,7 +3,10 @@ package dev.baler.testing;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.collect.Streams;
+import dev.baler.config.ConfigLoader;
+import dev.baler.settings.IcebergSettings;
 import dev.baler.settings.Settings;
+import dev.baler.settings.StoreSettings;
 import dev.baler.store.Stores;
 import dev.baler.table.Catalogs;
 import dev.baler.table.StoreIO;
@@ -14,6 +17,8 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Function;
@@ -40,12 +45,30 @@ public final class IcebergReader implements AutoCloseable {
   private final Catalog catalog;
   private final Path copies;
 
+  public IcebergReader(IcebergSettings catalog, StoreSettings stores, Path copies) {
+    this(settings(catalog, stores), copies);
+  }
+
   /** Files in a bucket are copied to {@code copies} before they are read. */
   public IcebergReader(Settings settings, Path copies) {
     this.settings = settings;
     this.stores = new Stores(settings.store());
     this.catalog = Catalogs.open(settings, new StoreIO(stores));
     this.copies = copies;
+  }
+
+  private static Settings settings(IcebergSettings catalog, StoreSettings stores) {
+    Settings usual = ConfigLoader.settings("");
+    return new Settings(
+        stores,
+        catalog,
+        usual.dataDir(),
+        0,
+        OptionalLong.empty(),
+        false,
+        usual.limits(),
+        usual.defaults(),
+        Map.of());
   }
 
   public Catalog catalog() {

@@ -12,7 +12,6 @@ import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Path;
 import java.util.Map;
-import java.util.OptionalLong;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.iceberg.catalog.Catalog;
@@ -63,19 +62,7 @@ public final class RestCatalogServer implements AutoCloseable {
     Settings own =
         ConfigLoader.settings(
             "baler: {iceberg.catalog: {uri: 'jdbc:sqlite:%s/rest.db'}}".formatted(folder));
-    backend =
-        new IcebergReader(
-            new Settings(
-                stores,
-                own.iceberg(),
-                folder,
-                0,
-                OptionalLong.empty(),
-                false,
-                own.limits(),
-                own.defaults(),
-                Map.of()),
-            folder);
+    backend = new IcebergReader(own.iceberg(), stores, folder);
     server = new LoopbackServer(this::handle);
   }
 

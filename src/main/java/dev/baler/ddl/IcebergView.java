@@ -1,0 +1,119 @@
+package dev.baler.ddl;
+
+import dev.baler.schema.Column;
+import dev.baler.schema.ColumnType;
+import dev.baler.schema.ColumnType.Kind;
+import dev.baler.table.Catalogs;
+import dev.baler.table.Locations;
+import dev.baler.table.Schemas;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import org.apache.iceberg.HasTableOperations;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An Iceberg table needs no definition, so this is only a view that folds its siblings. Engines
+ * that cannot be expected to reach the catalog are given the current metadata file.
+ */
+final class IcebergView {
+  private static final String SIBLING = "__double";
+
+  private final Dialect sql;
+  private final TableIdentifier id;
+  private final org.apache.iceberg.Table table;
+  private final Consumer<String> warnings;
+
+  IcebergView(
+      Dialect sql, TableIdentifier id, org.apache.iceberg.Table table, Consumer<String> warnings) {
+    this.sql = sql;
+    this.id = id;
+    this.table = table;
+    this.warnings = warnings;
+  }
+
+  String define(Engine engine, @Nullable String schema) {
+    String name = Table.plainName(id.name());
+    String namespace = id.namespace().toString();
+    String inCatalog = sql.qualified(namespace, id.name());
+    return switch (engine) {
+      case SPARK ->
+          "CREATE OR REPLACE TEMPORARY VIEW %s AS\n%s"
+              .formatted(
+                  sql.quote(name),
+                  select(
+                      Arrays.stream(id.namespace().levels())
+                          .map(sql::quote)
+                          .collect(
+                              Collectors.joining(
+                                  ".",
+                                  sql.quote(Catalogs.NAME) + ".",
+                                  "." + sql.quote(id.name())))));
+      case ATHENA, TRINO ->
+          view(
+              sql.qualified(Objects.requireNonNullElse(schema, namespace), name + "_view"),
+              inCatalog);
+      case DUCKDB ->
+          view(
+              sql.qualified(schema, id.name()),
+              "iceberg_scan(" + sql.literal(metadataFile()) + ")");
+      case BIGQUERY -> {
+        String dataset = Objects.requireNonNullElse(schema, Catalogs.NAME);
+        String files = sql.qualified(dataset, name + Dialect.FILES_SUFFIX);
+        yield "CREATE OR REPLACE EXTERNAL TABLE %s\nOPTIONS (format = 'ICEBERG', uris = [%s]);\n\n%s"
+            .formatted(
+                files,
+                Dialect.backslashed(metadataFile()),
+                view(sql.qualified(dataset, name), files));
+      }
+    };
+  }
+
+  private String view(String name, String source) {
+    return "CREATE OR REPLACE VIEW %s AS\n%s".formatted(name, select(source));
+  }
+
+  private String select(String source) {
+    Map<String, Column> known = new HashMap<>();
+    keyed(Schemas.columns(table.schema().asStruct()))
+        .forEach(column -> known.put(column.name(), column));
+    // Of a column whose type Baler lacks, only the name is needed.
+    List<Column> columns =
+        table.schema().columns().stream()
+            .map(
+                field ->
+                    known.getOrDefault(
+                        field.name(), Column.of(field.name(), ColumnType.of(Kind.STRING))))
+            .toList();
+    return sql.select(columns, List.of(), source);
+  }
+
+  /** Gives each sibling for fractions the key of its column. */
+  private static List<Column> keyed(List<Column> columns) {
+    return columns.stream()
+        .map(
+            column ->
+                new Column(
+                    column.name(),
+                    column.name().replaceFirst(SIBLING + "$", ""),
+                    new ColumnType(
+                        column.type().kind(),
+                        column.type().precision(),
+                        column.type().scale(),
+                        keyed(column.type().children()))))
+        .toList();
+  }
+
+  private String metadataFile() {
+    warnings.accept(
+        "this shows the table as it is now, and ends with that metadata file; run ddl again, or connect the engine to the catalog");
+    return Locations.parse(
+            ((HasTableOperations) table).operations().current().metadataFileLocation())
+        .toString();
+  }
+}

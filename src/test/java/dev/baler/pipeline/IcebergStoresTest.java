@@ -1,0 +1,90 @@
+package dev.baler.pipeline;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.baler.settings.Location;
+import dev.baler.testing.FakeGcs;
+import dev.baler.testing.FakeGlue;
+import dev.baler.testing.Quiet;
+import dev.baler.testing.S3Proxy;
+import java.nio.file.Path;
+import java.util.Map;
+import org.apache.iceberg.BaseTable;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableOperations;
+import org.apache.iceberg.exceptions.CommitFailedException;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Iceberg tables in buckets, and in a stand-in for Glue. */
+class IcebergStoresTest {
+  @RegisterExtension final Quiet quiet = new Quiet("dev.baler");
+  @RegisterExtension final Quiet quietLibrary = new Quiet("org.apache.iceberg");
+
+  @TempDir Path folder;
+
+  @Test
+  void onS3WithGlue() {
+    S3Proxy s3 = S3Proxy.shared();
+    Location lake = s3.newLake();
+    try (FakeGlue glue = new FakeGlue();
+        IcebergRig ice =
+            new IcebergRig(folder, glue.yaml(), s3.settings(lake), "partition-by: [p]")) {
+      writeAndRead(ice);
+      ObjectNode entry = glue.table("baler.s");
+      entry.put("Description", "clicks").withObject("Parameters").put("team", "web");
+
+      ice.rig.post(20, 21).flush();
+
+      entry = glue.table("baler.s");
+      assertThat(entry.get("Description").asText()).isEqualTo("clicks");
+      assertThat(entry.get("Parameters").toString())
+          .contains(
+              "\"team\":\"web\"",
+              "\"table_type\":\"ICEBERG\"",
+              "\"metadata_location\":\"" + lake + "/s/metadata/");
+      assertThat(entry.at("/StorageDescriptor/Columns").findValuesAsText("Type"))
+          .endsWith("bigint", "struct<a:array<boolean>>");
+      assertThat(s3.uploads(lake)).isEmpty();
+    }
+  }
+
+  @Test
+  void glueRefusesACommitToAVersionThatHasBeenReplaced() {
+    try (FakeGlue glue = new FakeGlue();
+        IcebergRig ice = new IcebergRig(folder, glue.yaml(), null, "")) {
+      ice.rig.start().post(0, 1).flush();
+      TableOperations slow = ((BaseTable) ice.table()).operations();
+      TableMetadata base = slow.current();
+      ice.rig.post(1, 2).flush();
+
+      assertThatThrownBy(() -> slow.commit(base, base.replaceProperties(Map.of())))
+          .isInstanceOf(CommitFailedException.class);
+      assertThat(ice.numbers()).isEqualTo(Rig.range(0, 2));
+    }
+  }
+
+  @Test
+  void onGcsWithSqlite() {
+    try (FakeGcs gcs = new FakeGcs();
+        IcebergRig ice =
+            new IcebergRig(
+                folder,
+                IcebergRig.sqlite(folder),
+                gcs.settings(gcs.newLake()),
+                "partition-by: [p]")) {
+      writeAndRead(ice);
+    }
+  }
+
+  private static void writeAndRead(IcebergRig ice) {
+    ice.rig.start().post(0, 10, n -> "{\"n\":%d,\"p\":\"a/b %d\"}".formatted(n, n % 2)).flush();
+    ice.rig.post(10, 20, n -> "{\"n\":%d,\"late\":{\"a\":[true]}}".formatted(n)).start().flush();
+
+    assertThat(ice.numbers()).isEqualTo(Rig.range(0, 20));
+    assertThat(ice.reader.checkPartitions("s")).hasSize(3);
+  }
+}
