@@ -1,0 +1,60 @@
+package dev.baler.kafka;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.baler.pipeline.StreamState;
+import dev.baler.settings.Location;
+import dev.baler.settings.StoreSettings;
+import dev.baler.store.Store;
+import dev.baler.store.Stores;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class StatesTest {
+  @Test
+  void anotherInstancesRateSizesAndRejectsArriveByTheBoard(@TempDir Path folder) {
+    Location location = Location.parse(folder.toString());
+    try (Stores stores =
+        new Stores(
+            new StoreSettings(location, StoreSettings.S3.DEFAULT, StoreSettings.Gcs.DEFAULT))) {
+      Store store = stores.open(location);
+      new Board(store, "other").report(States.report(state(1.5, 13, 11, 9, 7, 5, 3, 1)));
+      StreamState other = new Board(store, "own").state("other").orElseThrow();
+
+      StreamState sum = States.sum(state(40, 12, 10, 8, 6, 4, 2), List.of(other), List.of(), 2);
+
+      assertThat(sum.events().acceptedPerSecond()).isEqualTo(41.5);
+      assertThat(sum.files().bySize()).isEqualTo(Map.of("ON_TARGET", 2L));
+      assertThat(sum.events().recentRejects())
+          .map(reject -> reject.received().getEpochSecond())
+          .containsExactly(13L, 12L, 11L, 10L, 9L, 8L, 7L, 6L, 5L, 4L);
+    }
+  }
+
+  private static StreamState state(double perSecond, long... rejectSeconds) {
+    List<StreamState.Reject> rejects =
+        LongStream.of(rejectSeconds)
+            .mapToObj(
+                at ->
+                    new StreamState.Reject(
+                        Instant.ofEpochSecond(at), "http", "bad_time", "too late"))
+            .toList();
+    return new StreamState(
+        new StreamState.Events(0, 0, 0, Map.of(), 0, 0, Duration.ZERO, perSecond, rejects),
+        new StreamState.Files(1, 0, Map.of(), Map.of("ON_TARGET", 1L), List.of()),
+        List.of(),
+        new StreamState.Values(Map.of(), Map.of(), 0),
+        0,
+        Map.of(),
+        null,
+        List.of(),
+        new StreamState.Kafka(0, 0, 0, 1, 1),
+        null);
+  }
+}
