@@ -21,7 +21,7 @@ public record Limits(
   public static Limits wholeMachine() {
     Runtime runtime = Runtime.getRuntime();
     return new Limits(
-        runtime.availableProcessors(), 64, runtime.maxMemory() / 2, Long.MAX_VALUE, () -> false);
+        runtime.availableProcessors(), 128, runtime.maxMemory() / 2, Long.MAX_VALUE, () -> false);
   }
 
   /** Readers share out their work by row group, and a row group is held in memory. */

@@ -14,6 +14,7 @@ import software.amazon.awssdk.awscore.retry.AwsRetryStrategy;
 import software.amazon.awssdk.core.checksums.RequestChecksumCalculation;
 import software.amazon.awssdk.core.checksums.ResponseChecksumValidation;
 import software.amazon.awssdk.core.exception.SdkException;
+import software.amazon.awssdk.http.SdkHttpClient;
 import software.amazon.awssdk.http.apache.ApacheHttpClient;
 import software.amazon.awssdk.regions.Region;
 import software.amazon.awssdk.regions.providers.AwsProfileRegionProvider;
@@ -27,7 +28,7 @@ import software.amazon.awssdk.utils.SdkAutoCloseable;
 
 /** One S3 client, made at the first request, because finding a region may use the network. */
 final class S3Connection implements AutoCloseable {
-  private static final int MAX_CONNECTIONS = 64;
+  private static final int MAX_CONNECTIONS = 128;
   private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(5);
   private static final Duration SILENCE_TIMEOUT = Duration.ofSeconds(30);
 
@@ -41,6 +42,8 @@ final class S3Connection implements AutoCloseable {
   private final AwsCredentialsProvider credentials;
   private final AwsRegionProvider ambientRegion;
   private @Nullable S3Client client;
+  private @Nullable SdkHttpClient http;
+  private volatile @Nullable S3Shortcut shortcut;
 
   interface Request<T> {
     T send(S3Client client) throws IOException;
@@ -101,6 +104,11 @@ final class S3Connection implements AutoCloseable {
     }
   }
 
+  /** Part of an object at little cost, or empty if the client has to be asked for it. */
+  Optional<byte[]> readQuickly(String bucket, String key, long offset, int length) {
+    return Optional.ofNullable(shortcut).flatMap(known -> known.read(bucket, key, offset, length));
+  }
+
   private synchronized S3Client client() {
     if (client == null) {
       client = connect();
@@ -110,9 +118,22 @@ final class S3Connection implements AutoCloseable {
 
   @SuppressWarnings("deprecation") // the Apache 4 client, which is the one this build declares
   private S3Client connect() {
+    Region region = region();
+    SdkHttpClient pool =
+        ApacheHttpClient.builder()
+            .maxConnections(MAX_CONNECTIONS)
+            .connectionTimeout(CONNECT_TIMEOUT)
+            .connectionAcquisitionTimeout(REQUEST_TIMEOUT)
+            .socketTimeout(SILENCE_TIMEOUT)
+            .connectionMaxIdleTime(MAX_IDLE)
+            .expectContinueEnabled(false)
+            .build();
+    S3Shortcut learner = new S3Shortcut(pool, credentials);
+    http = pool;
+    shortcut = learner;
     S3ClientBuilder builder =
         S3Client.builder()
-            .region(region())
+            .region(region)
             .credentialsProvider(explained(credentials))
             .forcePathStyle(settings.pathStyle())
             // Many compatible stores refuse trailers and chunks. Content-MD5 guards every write.
@@ -120,15 +141,11 @@ final class S3Connection implements AutoCloseable {
             .responseChecksumValidation(ResponseChecksumValidation.WHEN_REQUIRED)
             .serviceConfiguration(s3 -> s3.chunkedEncodingEnabled(false))
             .overrideConfiguration(
-                c -> c.retryStrategy(AwsRetryStrategy.doNotRetry()).apiCallTimeout(REQUEST_TIMEOUT))
-            .httpClientBuilder(
-                ApacheHttpClient.builder()
-                    .maxConnections(MAX_CONNECTIONS)
-                    .connectionTimeout(CONNECT_TIMEOUT)
-                    .connectionAcquisitionTimeout(REQUEST_TIMEOUT)
-                    .socketTimeout(SILENCE_TIMEOUT)
-                    .connectionMaxIdleTime(MAX_IDLE)
-                    .expectContinueEnabled(false));
+                c ->
+                    c.retryStrategy(AwsRetryStrategy.doNotRetry())
+                        .apiCallTimeout(REQUEST_TIMEOUT)
+                        .addExecutionInterceptor(learner))
+            .httpClient(pool);
     Optional.ofNullable(settings.endpoint()).ifPresent(builder::endpointOverride);
     return builder.build();
   }
@@ -164,6 +181,9 @@ final class S3Connection implements AutoCloseable {
   public synchronized void close() {
     if (client != null) {
       client.close();
+    }
+    if (http != null) {
+      http.close();
     }
     if (credentials instanceof SdkAutoCloseable closeable) {
       closeable.close();

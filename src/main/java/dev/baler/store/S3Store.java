@@ -149,6 +149,10 @@ final class S3Store implements BulkStore {
   @Override
   public Optional<byte[]> readRange(String key, long offset, int length) {
     String name = name(key);
+    Optional<byte[]> quick = connection.readQuickly(bucket, name, offset, length);
+    if (quick.isPresent()) {
+      return quick;
+    }
     String range = "bytes=" + offset + "-" + (offset + length - 1);
     return connection.attempt(
         "read " + root.resolve(key),

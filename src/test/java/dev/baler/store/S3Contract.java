@@ -11,6 +11,7 @@ import dev.baler.testing.S3Server;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.stream.Stream;
@@ -65,6 +66,25 @@ abstract class S3Contract extends BucketContract {
 
     assertThat(text(KEY)).isEqualTo("rows");
     assertThat(everything()).containsExactly(KEY);
+  }
+
+  @Test
+  void rangesGoRoundTheSdkUntilOneFails() {
+    behindProxy();
+    List<String> keys = List.of("plain", "k=é %2F+/a b?#&~*'", "k=:;@/$,(x)");
+    keys.forEach(key -> store.create(key, bytes("0" + key)));
+    FaultProxy.Rule bySdk =
+        proxy.on(call -> call.headers().containsKey("amz-sdk-invocation-id")).delay(Duration.ZERO);
+
+    for (int i = 0; i < 6; i++) {
+      assertThat(store.readRange(keys.get(i % 3), 1, 100)).hasValue(bytes(keys.get(i % 3)));
+    }
+    assertThat(bySdk.hits()).isEqualTo(1);
+
+    FaultProxy.Rule busy = proxy.onAny().answer(503, "SlowDown");
+    assertFails(() -> store.readRange("plain", 0, 1), Fault.UNAVAILABLE, "SlowDown");
+    assertFails(() -> store.readRange("plain", 0, 1), Fault.UNAVAILABLE, "SlowDown");
+    assertThat(busy.hits()).isEqualTo(3);
   }
 
   @Test
