@@ -14,12 +14,11 @@ final class JsonScanner {
   static final int BROKEN = -1;
 
   private static final long[] NO_TOKENS = {};
-  private static final int USUAL_LEVEL_WORDS = 16;
 
   private final int maxNesting;
 
-  /** One bit for each open container, set for an object. */
-  private long[] levels = new long[USUAL_LEVEL_WORDS];
+  /** A bit for each open container, set for an object, but for the innermost 64 or fewer. */
+  private long[] outerLevels = NO_TOKENS;
 
   private int tokenCount;
   private int scalarKind;
@@ -59,8 +58,8 @@ final class JsonScanner {
   int scan(byte[] in, int from, int limit, long[] tokens) {
     flaw = null;
     int end = value(in, from, limit, tokens);
-    if (levels.length > USUAL_LEVEL_WORDS) {
-      levels = new long[USUAL_LEVEL_WORDS];
+    if (outerLevels.length > 0) {
+      outerLevels = NO_TOKENS;
     }
     return end;
   }
@@ -75,6 +74,7 @@ final class JsonScanner {
     int count = 0;
     int depth = 0;
     int parent = 0;
+    long levels = 0;
     boolean inObject = false;
     while (true) {
       at = skipSpace(in, at, limit);
@@ -102,7 +102,8 @@ final class JsonScanner {
       byte first = in[at];
       if (first == '{' || first == '[') {
         inObject = first == '{';
-        open(depth++, inObject, at);
+        open(depth++, levels, at);
+        levels = levels << 1 | (inObject ? 1 : 0);
         if (count < tokens.length) {
           tokens[count] = Token.of(at, parent, inObject ? Tape.OBJECT : Tape.ARRAY);
         }
@@ -143,21 +144,24 @@ final class JsonScanner {
           parent = Token.extent(container);
         }
         depth--;
-        inObject = depth > 0 && (levels[(depth - 1) >>> 6] >>> (depth - 1) & 1) != 0;
+        levels =
+            depth > 0 && depth % Long.SIZE == 0 ? outerLevels[depth / Long.SIZE] : levels >>> 1;
+        inObject = (levels & 1) != 0;
       }
     }
   }
 
-  private void open(int level, boolean object, int at) {
+  private void open(int level, long levels, int at) {
     if (level == maxNesting) {
       note(Flaw.TOO_DEEP, at);
     }
-    int word = level >>> 6;
-    if (word == levels.length) {
-      levels = Arrays.copyOf(levels, word * 2);
+    if (level > 0 && level % Long.SIZE == 0) {
+      int word = level / Long.SIZE;
+      if (word >= outerLevels.length) {
+        outerLevels = Arrays.copyOf(outerLevels, word * 2);
+      }
+      outerLevels[word] = levels;
     }
-    long bit = 1L << level;
-    levels[word] = object ? levels[word] | bit : levels[word] & ~bit;
   }
 
   /** Usually there is none, and then it pays not to enter a loop. */

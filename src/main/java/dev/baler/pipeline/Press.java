@@ -27,6 +27,9 @@ final class Press {
   /** The least share of the disk budget that a file may take, however full the budget is. */
   private static final int ALWAYS_AVAILABLE_PARTS = 20;
 
+  /** With more, the file's own thread could not place rows fast enough to keep them busy. */
+  private static final int MAX_HELPERS = 3;
+
   /**
    * One encoding.
    *
@@ -55,6 +58,9 @@ final class Press {
   private final @Nullable Registrar registrar;
 
   private final Set<Slice> encoding = new HashSet<>();
+
+  /** Sharing a file between threads costs some CPU, so only a stream that is behind does it. */
+  private volatile int helpersWanted;
 
   private Columns published = Columns.EMPTY;
 
@@ -102,9 +108,11 @@ final class Press {
         && stager.hasRoom()) {
       Accumulator next = closing.next();
       if (next == null || !start(next)) {
-        return;
+        break;
       }
     }
+    int idleSlots = shop.plant().encoding().slots() - encoding.size();
+    helpersWanted = !encoding.isEmpty() && isBehind() ? Math.min(idleSlots, MAX_HELPERS) : 0;
   }
 
   boolean isIdle() {
@@ -181,8 +189,13 @@ final class Press {
 
   /** Runs off the loop. */
   private Pressed encode(Job job) throws IOException {
-    long memoryBytes = shop.plant().encoding().slotBytes();
-    Encoder.Bounds bounds = new Encoder.Bounds(job.targetBytes(), files.maxRecords(), memoryBytes);
+    Plant.Encoding encoders = shop.plant().encoding();
+    Encoder.Bounds bounds =
+        new Encoder.Bounds(
+            job.targetBytes(),
+            files.maxRecords(),
+            encoders.slotBytes(),
+            new Encoder.Helpers(encoders.executor(), () -> helpersWanted));
     Encoded encoded = job.mould().encoder().encode(job.slice(), bounds, scratchFile(job));
     Instant now = shop.plant().ledger().clock().instant();
     String entry =

@@ -49,6 +49,9 @@ final class Sorter {
   private final OnBadTime onBadTime;
   private final Row row = new Row();
 
+  /** The accumulator that grew last, in this fetch. */
+  private @Nullable Accumulator last;
+
   /** By source, the offset below which this process has counted everything once. */
   private final Map<String, Long> countedBelow = new HashMap<>();
 
@@ -81,6 +84,7 @@ final class Sorter {
   Set<Accumulator> sort(Claim claim, Feed.Fetched fetched, long readNanos) {
     Set<Accumulator> grown = new LinkedHashSet<>();
     long counted = countedBelow.getOrDefault(claim.source, 0L);
+    last = null;
     row.owner = claim.id;
     row.readNanos = readNanos;
     for (Feed.Logged record : fetched.records()) {
@@ -109,17 +113,17 @@ final class Sorter {
   /** Takes the items of one record. An item's index is its place among all of them. */
   private final class Items implements EventSink {
     private final Claim claim;
-    private final String origin;
+    private final Contents contents;
     private final @Nullable WriterType writerType;
     private final boolean isNew;
     private final Set<Accumulator> grown;
-    private @Nullable Accumulator last;
+
     private int nextIndex;
     private int events;
 
     Items(Claim claim, Contents contents, boolean isNew, Set<Accumulator> grown) {
       this.claim = claim;
-      this.origin = contents.origin();
+      this.contents = contents;
       this.writerType = contents.writerType();
       this.isNew = isNew;
       this.grown = grown;
@@ -224,7 +228,7 @@ final class Sorter {
     private void reject(Rejection rejection, byte[] bytes, int offset, int length) {
       String reason = rejection.reason().code();
       byte[] rejected =
-          RejectedRow.encode(origin, reason, rejection.message(), bytes, offset, length);
+          RejectedRow.encode(contents.origin(), reason, rejection.message(), bytes, offset, length);
       Instant received = Instant.EPOCH.plus(row.receivedMicros, ChronoUnit.MICROS);
       row.timeMicros = row.receivedMicros;
       row.content(rejected, 0, rejected.length);
@@ -232,7 +236,7 @@ final class Sorter {
           accumulators.add(
               Area.REJECTED, "dt=" + LocalDate.ofInstant(received, ZoneOffset.UTC), row));
       if (isNew) {
-        tally.rejected(rejection, origin, received);
+        tally.rejected(rejection, contents.origin(), received);
       }
     }
   }

@@ -15,6 +15,10 @@ public final class DrainRun {
   private static final double LEAST_GAIN = 1.7;
   private static final String STREAM = "full";
 
+  /** A first file's rows are only read, and a last one's only encoded, so there must be many. */
+  private static final String SETTINGS =
+      "baler: {defaults: {time-field: ts, target-file-size: 16M}}";
+
   private DrainRun() {}
 
   public static void main(String[] args) {
@@ -42,7 +46,7 @@ public final class DrainRun {
     // A child inherits this.
     Runs.command(
         "taskset", "--all-tasks", "--cpu-list", "--pid", cores, "" + ProcessHandle.current().pid());
-    try (Baler baler = Runs.baler(Runs.BY_EVENT_TIME).start()) {
+    try (Baler baler = Runs.baler(SETTINGS).start()) {
       place(log, baler, "warm");
       drain(baler, "warm");
       place(log, baler, STREAM);
