@@ -6,6 +6,7 @@ import dev.baler.settings.FieldPath;
 import dev.baler.settings.Settings;
 import dev.baler.settings.StreamSettings;
 import dev.baler.store.Stores;
+import dev.baler.table.Warehouse;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -59,8 +60,9 @@ final class RetypeCommand implements Callable<Integer> {
     Settings settings = config.load().gateway();
     List<String> report;
     try (ProgressBar progress = ProgressBar.on(spec.commandLine().getErr());
-        Stores stores = new Stores(settings.store())) {
-      Retype retype = new Retype(settings, stores, request, progress);
+        Stores stores = new Stores(settings.store());
+        Warehouse warehouse = new Warehouse(settings, stores)) {
+      Retype retype = new Retype(settings, stores, warehouse, request, progress);
       report = dryRun ? retype.dryRun() : retype.run();
     }
     report.forEach(spec.commandLine().getOut()::println);

@@ -7,6 +7,7 @@ import dev.baler.ledger.Round;
 import dev.baler.settings.ColumnSettings;
 import dev.baler.settings.Settings;
 import dev.baler.settings.StreamSettings;
+import dev.baler.table.Warehouse;
 import java.util.Map;
 
 /** What a command may ask of a stream that this process does not serve. */
@@ -16,7 +17,8 @@ public final class Offline {
   private final Ledger ledger;
 
   /** The stream's declared types are left out, since they may be ahead of what is published. */
-  public Offline(Settings settings, String stream, Lake lake, Ledger.Context context) {
+  public Offline(
+      Settings settings, String stream, Lake lake, Warehouse warehouse, Ledger.Context context) {
     this.settings = settings;
     this.blueprint =
         new Blueprint(
@@ -24,7 +26,7 @@ public final class Offline {
             undeclared(settings.stream(stream)),
             settings.limits(),
             lake.ledger().location(),
-            null);
+            settings.stream(stream).table().isIceberg() ? warehouse.table(stream) : null);
     this.ledger = new Ledger(lake, blueprint, context);
   }
 

@@ -48,6 +48,17 @@ final class Bench implements AutoCloseable {
     tasks.join();
   }
 
+  /** The same, shown as files being read. */
+  <T> void read(Collection<T> files, Consumer<T> work) {
+    progress.begin(Progress.Step.READING, files.size());
+    forEach(
+        files,
+        file -> {
+          work.accept(file);
+          progress.advance(1);
+        });
+  }
+
   /** Rewrites a file into the scratch folder, where it is only for the length of {@code upload}. */
   <T> T rewrite(FileChange file, Counts counts, Function<Path, T> upload) {
     Path path = scratch.newFile();

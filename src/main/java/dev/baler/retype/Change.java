@@ -19,7 +19,10 @@ import java.util.Optional;
 record Change(
     Retyping retyping, Columns before, Columns after, StreamSettings settings, Limits limits) {
   static final String RESCUED = "_rescued";
-  static final List<String> OWN_COLUMNS = List.of("_time", "_received", RESCUED);
+  static final List<String> OWN_COLUMNS = Columns.OWN.stream().map(Column::name).toList();
+
+  /** Begins the name of a file's column that its table no longer has. */
+  static final String DROPPED = "\0";
 
   /** For Baler's own columns: no field that has a column has a NUL in its key. */
   private static final String NO_KEY = "\0";
@@ -56,7 +59,17 @@ record Change(
 
   /** The columns that a file with these has once it is rewritten. */
   List<Column> rewritten(List<Column> columns) {
-    return rewritten(columns, after.list(), 0);
+    List<Column> kept = withoutDropped(columns);
+    if (named(kept, RESCUED).isEmpty()) {
+      kept.add(new Column(RESCUED, NO_KEY, ColumnType.of(Kind.STRING)));
+    }
+    return rewritten(kept, after.list(), 0);
+  }
+
+  /** Whether a column that the head does not name is the field's, going by its name. */
+  boolean mayBeFields(String name) {
+    return retyping.mayBeNamed(name)
+        && !(retyping.field().isTopLevel() && OWN_COLUMNS.contains(name));
   }
 
   /** Whether a file has a column of the field's that is to go. */
@@ -76,6 +89,18 @@ record Change(
     return column.withType(column.type().withInnermost(ColumnType.struct(inner)));
   }
 
+  private static List<Column> withoutDropped(List<Column> columns) {
+    List<Column> kept = new ArrayList<>();
+    for (Column column : columns) {
+      boolean isStruct = column.type().innermost().kind() == Kind.STRUCT;
+      List<Column> inner = withoutDropped(inside(column));
+      if (!column.name().startsWith(DROPPED) && !(isStruct && inner.isEmpty())) {
+        kept.add(isStruct ? withInside(column, inner) : column);
+      }
+    }
+    return kept;
+  }
+
   /** The depth is negative off the field's path. */
   private List<Column> keyed(List<Column> stored, List<Column> old, List<Column> next, int depth) {
     List<Column> keyed = new ArrayList<>();
@@ -84,7 +109,7 @@ record Change(
       Optional<Column> was = named(old, name);
       Optional<Column> is = named(next, name);
       // The head no longer names the siblings of an earlier retype, which a late blocker may have.
-      boolean stray = depth >= 0 && isLast(depth) && retyping.mayBeNamed(name);
+      boolean stray = depth >= 0 && isLast(depth) && mayBeFields(name);
       String key = was.or(() -> is).map(Column::key).orElse(stray ? key(depth) : name);
       Column known = new Column(name, key, column.type());
       if (column.type().innermost().kind() == Kind.STRUCT) {

@@ -77,19 +77,14 @@ final class Directory implements Target {
     Collection<Found> files = scan();
     stale = stale(files);
     long foreign = files.stream().filter(file -> stateOf(file) == State.FOREIGN).count();
-    return new Survey(stale.size(), foreign);
+    return new Survey(stale.size(), foreign, false);
   }
 
   @Override
   public Counts rehearse() {
     Counts counts = new Counts();
-    bench.progress.begin(Step.READING, stale.size());
-    bench.forEach(
-        stale,
-        found -> {
-          read(found, input -> changeOf(input).rehearse()).ifPresent(counts::add);
-          bench.progress.advance(1);
-        });
+    bench.read(
+        stale, found -> read(found, input -> changeOf(input).rehearse()).ifPresent(counts::add));
     return counts;
   }
 
@@ -159,13 +154,9 @@ final class Directory implements Target {
   private List<Found> stale(Collection<Found> files) {
     List<Found> unread =
         files.stream().filter(file -> !states.containsKey(file.identity())).toList();
-    bench.progress.begin(Step.READING, unread.size());
-    bench.forEach(
+    bench.read(
         unread,
-        found -> {
-          read(found, this::judge).ifPresent(state -> states.put(found.identity(), state));
-          bench.progress.advance(1);
-        });
+        found -> read(found, this::judge).ifPresent(state -> states.put(found.identity(), state)));
     return files.stream().filter(file -> stateOf(file) == State.STALE).toList();
   }
 
@@ -264,7 +255,7 @@ final class Directory implements Target {
   }
 
   private FileChange changeOf(ParquetInput input) {
-    return new FileChange(change, input, StoredTypes.columns(input.schema()));
+    return new FileChange(change, input, FileChange.Form.plain(input.schema()));
   }
 
   private BulkStore open(String folder) {

@@ -8,13 +8,18 @@ import dev.baler.format.Encoders;
 import dev.baler.format.Steps;
 import dev.baler.schema.Cells;
 import dev.baler.schema.Column;
+import dev.baler.schema.ColumnType;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.LongConsumer;
+import org.apache.parquet.schema.MessageType;
+import org.apache.parquet.schema.Type;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,22 +30,47 @@ final class FileChange {
   /** What the encoder may hold, which is also the size of the row groups. */
   static final long ENCODER_BYTES = 64L << 20;
 
+  /** What a {@link Form} calls the ids that an earlier rewriting gave the file's rows. */
+  static final String OLD_ROW_ID = Change.DROPPED + "row id";
+
+  private static final Column ROW_ID = Column.of("_row_id", ColumnType.of(ColumnType.Kind.LONG));
   private static final int ROWS_PER_REPORT = 4096;
+
+  /**
+   * What a file is to its table.
+   *
+   * @param columns all of the file's, in its order, under the table's names
+   * @param losesColumn whether the table is about to drop one of them
+   * @param fieldIds for the new file's columns; none for plain folders
+   * @param firstRowId where Iceberg's rows have ids, which follow from their file unless it stores
+   *     them
+   */
+  record Form(
+      List<Column> columns,
+      boolean losesColumn,
+      Function<List<Column>, List<Integer>> fieldIds,
+      @Nullable Long firstRowId) {
+    static Form plain(MessageType schema) {
+      return new Form(
+          StoredTypes.columns(schema, Type::getName), false, columns -> List.of(), null);
+    }
+  }
 
   private final Change change;
   private final ParquetInput input;
+  private final Form form;
   private final List<Column> columns;
 
-  /** The columns are the file's own, in its order. */
-  FileChange(Change change, ParquetInput input, List<Column> stored) {
+  FileChange(Change change, ParquetInput input, Form form) {
+    this.form = form;
     this.change = change;
     this.input = input;
-    this.columns = change.keyed(stored);
+    this.columns = change.keyed(form.columns());
   }
 
   /** Whether it has an old column, or else a rescued value that the new one takes. */
   boolean isNeeded() {
-    return change.hasOldColumn(columns) || rehearse(1).converted > 0;
+    return form.losesColumn() || change.hasOldColumn(columns) || rehearse(1).converted > 0;
   }
 
   /** What {@link #write} would count. */
@@ -56,7 +86,7 @@ final class FileChange {
   Counts write(Path file, LongConsumer progress) {
     Counts counts = newCounts();
     Cursor cursor = new Cursor(counts, progress);
-    RowCells cells = new RowCells(change.rewritten(columns));
+    RowCells cells = new RowCells(newColumns());
     Encoder.Encoded encoded;
     try {
       encoded =
@@ -81,9 +111,19 @@ final class FileChange {
     return encoder(cells -> {}).empty(0);
   }
 
+  private List<Column> newColumns() {
+    List<Column> all = new ArrayList<>(change.rewritten(columns));
+    if (form.firstRowId() != null) {
+      all.add(ROW_ID);
+    }
+    return all;
+  }
+
   private Encoder encoder(Consumer<Cells> row) {
+    List<Column> written = newColumns();
     return Encoders.forCells(
-        change.rewritten(columns),
+        written,
+        form.fieldIds().apply(written),
         change.settings().files(),
         Maps.filterKeys(input.metadata(), key -> key.startsWith("baler.")),
         row);
@@ -135,10 +175,16 @@ final class FileChange {
         progress.accept(doneBytes - reportedBytes);
         reportedBytes = doneBytes;
       }
-      if (row != null) {
-        rowChange.apply(row);
+      if (row == null) {
+        return false;
       }
-      return row != null;
+      rowChange.apply(row);
+      Long firstRowId = form.firstRowId();
+      if (firstRowId != null) {
+        row.values()
+            .put(ROW_ID.name(), row.values().getOrDefault(OLD_ROW_ID, firstRowId + rowCount - 1));
+      }
+      return true;
     }
   }
 }

@@ -20,6 +20,7 @@ import dev.baler.settings.StreamSettings;
 import dev.baler.store.BulkStore;
 import dev.baler.store.StoreProbe;
 import dev.baler.store.Stores;
+import dev.baler.table.Warehouse;
 import java.time.InstantSource;
 import java.util.List;
 import java.util.Optional;
@@ -42,12 +43,15 @@ public final class Retype {
   private final Function<Location, BulkStore> opener;
   private final Progress progress;
   private final Lake lake;
+  private final Warehouse warehouse;
   private final Fence fence;
   private final Offline offline;
 
-  public Retype(Settings settings, Stores stores, Request request, Progress progress) {
+  public Retype(
+      Settings settings, Stores stores, Warehouse warehouse, Request request, Progress progress) {
     this(
         settings,
+        warehouse,
         Lake.open(stores, settings, request.stream()),
         folder -> stores.open(folder, folder),
         request,
@@ -56,6 +60,7 @@ public final class Retype {
 
   Retype(
       Settings settings,
+      Warehouse warehouse,
       Lake lake,
       Function<Location, BulkStore> opener,
       Request request,
@@ -67,6 +72,7 @@ public final class Retype {
     this.opener = opener;
     this.progress = progress;
     this.lake = lake;
+    this.warehouse = warehouse;
     if (streamSettings.files().format() != FileSettings.Format.PARQUET) {
       throw new SettingsException(
           "the stream %s has format: avro, and only Parquet can be retyped; send its events to a new stream"
@@ -76,7 +82,7 @@ public final class Retype {
     Ledger.Context context =
         new Ledger.Context(InstantSource.system(), Retype::newId, Runnable::run, () -> {});
     this.fence = new Fence(lake.ledger(), context);
-    this.offline = new Offline(settings, stream, lake, context);
+    this.offline = new Offline(settings, stream, lake, warehouse, context);
   }
 
   /** Reports what {@link #run} would do, and changes nothing. */
@@ -84,7 +90,7 @@ public final class Retype {
     Head head = head();
     Change change = changeOf(head);
     try (Bench bench = new Bench(request.tempDir(), progress)) {
-      Target target = open(change, bench);
+      Target target = open(head, change, bench);
       Survey survey = survey(head, target);
       Report report = new Report(stream, retyping, survey);
       return isDone(change, survey) ? report.nothingToDo() : report.planned(target.rehearse());
@@ -107,7 +113,7 @@ public final class Retype {
         head = Retry.get(offline::finishCommits);
       }
       Change change = changeOf(head);
-      Target target = open(change, bench);
+      Target target = open(head, change, bench);
       Survey survey = survey(head, target);
       Report report = new Report(stream, retyping, survey);
       if (!resuming && isDone(change, survey)) {
@@ -142,7 +148,17 @@ public final class Retype {
     return new Change(retyping, head.columns(), streamSettings, settings.limits());
   }
 
-  private Target open(Change change, Bench bench) {
+  private Target open(Head head, Change change, Bench bench) {
+    if (streamSettings.table().isIceberg()) {
+      long fenceNumber = Fence.in(head).map(Raised::number).orElse(head.number() + 1);
+      return new IcebergTable(
+          change,
+          warehouse.table(stream),
+          lake.table(),
+          opener,
+          bench,
+          head.id() + " " + fenceNumber);
+    }
     return new Directory(change, settings.tableOf(stream), opener, bench);
   }
 
@@ -165,7 +181,7 @@ public final class Retype {
   }
 
   private static boolean isDone(Change change, Survey survey) {
-    return survey.stale() == 0 && change.after().equals(change.before());
+    return survey.stale() == 0 && !survey.oldSchema() && change.after().equals(change.before());
   }
 
   private Raised raiseFence(Head surveyed) {

@@ -8,6 +8,7 @@ import dev.baler.schema.ColumnType;
 import dev.baler.schema.ColumnType.Kind;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import org.apache.parquet.schema.GroupType;
 import org.apache.parquet.schema.LogicalTypeAnnotation;
 import org.apache.parquet.schema.LogicalTypeAnnotation.DecimalLogicalTypeAnnotation;
@@ -18,14 +19,24 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads a Parquet schema as Baler's columns, each keyed by its name. */
 final class StoredTypes {
-  private StoredTypes() {}
+  private final Function<Type, String> names;
 
-  /** Throws {@link IllegalArgumentException} for a type that Baler could not write again. */
-  static List<Column> columns(GroupType group) {
-    return group.getFields().stream().map(field -> Column.of(field.getName(), of(field))).toList();
+  private StoredTypes(Function<Type, String> names) {
+    this.names = names;
   }
 
-  static ColumnType of(Type field) {
+  /** Throws {@link IllegalArgumentException} for a type that Baler could not write again. */
+  static List<Column> columns(GroupType schema, Function<Type, String> names) {
+    return new StoredTypes(names).columns(schema);
+  }
+
+  private List<Column> columns(GroupType group) {
+    return group.getFields().stream()
+        .map(field -> Column.of(names.apply(field), of(field)))
+        .toList();
+  }
+
+  private ColumnType of(Type field) {
     ColumnType type =
         field.isPrimitive() ? scalar(field.asPrimitiveType()) : nested(field.asGroupType());
     if (type == null || field.isRepetition(REPEATED)) {
@@ -35,7 +46,7 @@ final class StoredTypes {
     return type;
   }
 
-  private static @Nullable ColumnType nested(GroupType group) {
+  private @Nullable ColumnType nested(GroupType group) {
     LogicalTypeAnnotation meaning = group.getLogicalTypeAnnotation();
     if (meaning == null) {
       return ColumnType.struct(columns(group));

@@ -7,8 +7,9 @@ interface Target {
    *
    * @param stale the files that have to be rewritten
    * @param foreign those of other writers, which are left as they are
+   * @param oldSchema whether the table has a schema of its own, and that has to change
    */
-  record Survey(long stale, long foreign) {}
+  record Survey(long stale, long foreign, boolean oldSchema) {}
 
   /** Changes nothing, and fails if a file would stop the rewriting. */
   Survey survey();

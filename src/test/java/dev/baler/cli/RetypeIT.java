@@ -27,6 +27,9 @@ class RetypeIT {
       assertThat(Duck.column("select price from " + table + " order by 1"))
           .containsExactly(1.0, 2.5, 3.5);
       assertThat(Duck.types(table)).doesNotContainKey("price__string");
+      assertThat(baler.run("ddl", "orders", "--engine", "trino").stdout())
+          .containsIgnoringCase("\"price\" double")
+          .doesNotContain("price__");
     }
   }
 

@@ -19,7 +19,6 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -51,12 +50,7 @@ class InterruptionTest {
     }
 
     Watcher precededBy(Runnable event) {
-      AtomicInteger seen = new AtomicInteger();
-      return next -> {
-        if (next.startsWith(request) && seen.incrementAndGet() == count) {
-          event.run();
-        }
-      };
+      return Watcher.at(request, count, event);
     }
   }
 
@@ -223,11 +217,7 @@ class InterruptionTest {
   }
 
   private void killBefore(Step step) {
-    Watcher killer =
-        step.precededBy(
-            () -> {
-              throw new Killed();
-            });
+    Watcher killer = step.precededBy(Killed.NOW);
     assertThatThrownBy(() -> site.retype("v=double", killer)).isInstanceOf(Killed.class);
   }
 

@@ -20,6 +20,7 @@ import dev.baler.settings.FieldPath;
 import dev.baler.settings.Settings;
 import dev.baler.store.BulkStore;
 import dev.baler.store.Stores;
+import dev.baler.table.Warehouse;
 import dev.baler.testing.Duck;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -35,6 +36,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -44,11 +46,26 @@ final class Site {
   /** Hears of each request of a retype before it is made, as in {@code swap head.json}. */
   interface Watcher {
     void before(String request);
+
+    /** Runs the event before one of the requests that start so; the first is number 1. */
+    static Watcher at(String start, int number, Runnable event) {
+      AtomicInteger seen = new AtomicInteger();
+      return request -> {
+        if (request.startsWith(start) && seen.incrementAndGet() == number) {
+          event.run();
+        }
+      };
+    }
   }
 
   /** Once a watcher has thrown this, no request of that run reaches the store. */
   static final class Killed extends Error {
     private static final long serialVersionUID = 1L;
+
+    static final Runnable NOW =
+        () -> {
+          throw new Killed();
+        };
   }
 
   final Path folder;
@@ -79,8 +96,14 @@ final class Site {
   /** Those of a machine with this data directory. */
   Settings settings(String dataDir) {
     return ConfigLoader.settings(
-        "baler:\n%s  data-dir: %s\n  streams: {s: {%s}}\n"
-            .formatted(store, folder.resolve(dataDir), stream));
+        """
+        baler:
+        %s
+          data-dir: %s
+          iceberg: {catalog: {uri: "jdbc:sqlite:%s/catalog.db"}}
+          streams: {s: {%s}}
+        """
+            .formatted(store, folder.resolve(dataDir), folder, stream));
   }
 
   /** Each batch, one event to a line, makes files of its own. Single quotes stand for double. */
@@ -125,21 +148,24 @@ final class Site {
 
   /** Returns the report. */
   String retype(String change) {
-    try (Stores stores = new Stores(settings().store())) {
+    try (Stores stores = new Stores(settings().store());
+        Warehouse warehouse = new Warehouse(settings(), stores)) {
       return String.join(
-          "\n", new Retype(settings(), stores, request(change), Progress.NONE).run());
+          "\n", new Retype(settings(), stores, warehouse, request(change), Progress.NONE).run());
     }
   }
 
   String retype(String change, Watcher watcher) {
     AtomicBoolean dead = new AtomicBoolean();
-    try (Stores stores = new Stores(settings().store())) {
+    try (Stores stores = new Stores(settings().store());
+        Warehouse warehouse = new Warehouse(settings(), stores)) {
       Lake lake =
           Lake.open(stores, settings(), "s")
               .wrapped(real -> watched((BulkStore) real, watcher, dead));
       Retype retype =
           new Retype(
               settings(),
+              warehouse,
               lake,
               place -> watched(stores.open(place, place), watcher, dead),
               request(change),
@@ -149,9 +175,10 @@ final class Site {
   }
 
   String dryRun(String change) {
-    try (Stores stores = new Stores(settings().store())) {
+    try (Stores stores = new Stores(settings().store());
+        Warehouse warehouse = new Warehouse(settings(), stores)) {
       return String.join(
-          "\n", new Retype(settings(), stores, request(change), Progress.NONE).dryRun());
+          "\n", new Retype(settings(), stores, warehouse, request(change), Progress.NONE).dryRun());
     }
   }
 

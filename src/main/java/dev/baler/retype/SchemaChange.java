@@ -1,0 +1,230 @@
+package dev.baler.retype;
+
+import dev.baler.schema.Column;
+import dev.baler.schema.ColumnType;
+import dev.baler.schema.ColumnType.Kind;
+import dev.baler.settings.SettingsException;
+import dev.baler.table.Schemas;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.MetadataColumns;
+import org.apache.iceberg.PartitionField;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.exceptions.ValidationException;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.TypeUtil;
+import org.apache.iceberg.types.Types;
+import org.apache.iceberg.types.Types.NestedField;
+import org.apache.iceberg.types.Types.StructType;
+import org.apache.parquet.schema.MessageType;
+
+/**
+ * What a {@link Change} does to one version of an Iceberg table's schema. The field's columns are
+ * dropped, and the new one gets a new id; only one that has the type already keeps its own.
+ */
+final class SchemaChange {
+  private static final int FIRST_VERSION_WITH_LINEAGE = 3;
+
+  private final Change change;
+  private final TableMetadata base;
+  private final Map<Integer, NestedField> fields;
+
+  /** The ids of the field's columns, and of all within them. */
+  private final Set<Integer> touched = new HashSet<>();
+
+  private final Schema after;
+  private int lastId;
+
+  /** Throws {@link SettingsException} if the table depends on a column that would change. */
+  SchemaChange(Change change, TableMetadata base) {
+    this.change = change;
+    this.base = base;
+    this.fields = TypeUtil.indexById(base.schema().asStruct());
+    this.lastId = base.lastColumnId();
+    try {
+      StructType replaced =
+          replace(base.schema().asStruct(), change.before().list(), change.after().list(), 0);
+      requireUnused();
+      Schema schema = new Schema(replaced.fields(), base.schema().identifierFieldIds());
+      this.after = Schemas.with(schema, lastId, change.rewritten(List.of()));
+      var unusedButChecked = base.updateSchema(after);
+    } catch (IllegalArgumentException | ValidationException e) {
+      throw refusal("the table's schema does not allow it (" + e.getMessage() + ")");
+    }
+  }
+
+  Schema after() {
+    return after;
+  }
+
+  boolean changesSchema() {
+    return !after.asStruct().equals(base.schema().asStruct());
+  }
+
+  /** Whether files made for this change are also right for that version of the table. */
+  boolean holdsFor(TableMetadata other) {
+    return String.valueOf(other.uuid()).equals(String.valueOf(base.uuid()))
+        && other.currentSchemaId() == base.currentSchemaId()
+        && other.lastColumnId() == base.lastColumnId()
+        && other.specsById().keySet().equals(base.specsById().keySet())
+        && other.defaultSortOrderId() == base.defaultSortOrderId()
+        && other.formatVersion() == base.formatVersion();
+  }
+
+  boolean touches(int fieldId) {
+    return touched.contains(fieldId);
+  }
+
+  /** Whether a file has a column that will be dropped, be its type the new one or not. */
+  private boolean dropsFrom(MessageType stored) {
+    return stored.getColumns().stream()
+        .map(column -> column.getPrimitiveType().getId())
+        .anyMatch(
+            id -> id != null && touches(id.intValue()) && after.findField(id.intValue()) == null);
+  }
+
+  /** A data file's columns are known by their ids, whatever it calls them. */
+  FileChange.Form formOf(MessageType stored, DataFile file) {
+    List<Column> columns = StoredTypes.columns(stored, this::nameOf);
+    return new FileChange.Form(
+        withJson(columns, change.before().list()),
+        dropsFrom(stored),
+        this::idsOf,
+        base.formatVersion() >= FIRST_VERSION_WITH_LINEAGE ? file.firstRowId() : null);
+  }
+
+  private String nameOf(org.apache.parquet.schema.Type stored) {
+    if (stored.getId() == null) {
+      throw new IllegalArgumentException("its columns have no field ids");
+    }
+    int id = stored.getId().intValue();
+    NestedField field = fields.get(id);
+    if (field != null) {
+      return field.name();
+    }
+    return id == MetadataColumns.ROW_ID.fieldId() ? FileChange.OLD_ROW_ID : Change.DROPPED + id;
+  }
+
+  private List<Integer> idsOf(List<Column> columns) {
+    List<NestedField> all = new ArrayList<>(after.columns());
+    all.add(MetadataColumns.ROW_ID);
+    return Schemas.fieldIds(new Schema(all), columns)
+        .orElseThrow(() -> new IllegalArgumentException("its types are not those of the table"));
+  }
+
+  /** Iceberg has no type for JSON, so only the head knows which strings are that. */
+  private static List<Column> withJson(List<Column> stored, List<Column> head) {
+    List<Column> typed = new ArrayList<>();
+    for (Column column : stored) {
+      ColumnType known = Change.named(head, column.name()).orElse(column).type().innermost();
+      Kind kind = column.type().innermost().kind();
+      if (kind == Kind.STRUCT) {
+        typed.add(Change.withInside(column, withJson(Change.inside(column), known.children())));
+      } else if (kind == Kind.STRING && known.kind() == Kind.JSON) {
+        typed.add(column.withType(column.type().withInnermost(known)));
+      } else {
+        typed.add(column);
+      }
+    }
+    return typed;
+  }
+
+  private StructType replace(StructType struct, List<Column> old, List<Column> next, int depth) {
+    List<Column> targets =
+        next.stream().filter(column -> change.leadsToField(column, depth)).toList();
+    if (change.isLast(depth)) {
+      return replaceLast(struct, old, targets.get(0));
+    }
+    List<NestedField> all = new ArrayList<>(struct.fields());
+    for (Column target : targets) {
+      NestedField field = struct.field(target.name());
+      if (field != null) {
+        List<Column> inside =
+            Change.named(old, target.name()).map(Change::inside).orElse(List.of());
+        Type type = replaceWithin(field.type(), inside, Change.inside(target), depth + 1);
+        all.set(all.indexOf(field), NestedField.from(field).ofType(type).build());
+      }
+    }
+    return StructType.of(all);
+  }
+
+  private Type replaceWithin(Type type, List<Column> old, List<Column> next, int depth) {
+    if (type instanceof Types.ListType list) {
+      return Types.ListType.ofOptional(
+          list.elementId(), replaceWithin(list.elementType(), old, next, depth));
+    }
+    if (type instanceof Types.MapType map) {
+      return Types.MapType.ofOptional(
+          map.keyId(),
+          map.valueId(),
+          map.keyType(),
+          replaceWithin(map.valueType(), old, next, depth));
+    }
+    return replace(type.asStructType(), old, next, depth);
+  }
+
+  /** The new column takes the place of the first old one. */
+  private StructType replaceLast(StructType struct, List<Column> old, Column target) {
+    List<NestedField> all = new ArrayList<>();
+    boolean placed = false;
+    for (NestedField field : struct.fields()) {
+      boolean isOld =
+          Change.named(old, field.name())
+              .map(column -> column.key().equals(target.key()))
+              .orElseGet(() -> change.mayBeFields(field.name()));
+      if (!isOld) {
+        all.add(field);
+        continue;
+      }
+      touched.addAll(TypeUtil.indexById(StructType.of(field)).keySet());
+      if (!placed) {
+        all.add(fieldFor(target, struct, old));
+        placed = true;
+      }
+    }
+    return StructType.of(all);
+  }
+
+  private NestedField fieldFor(Column target, StructType struct, List<Column> old) {
+    Schema fresh = Schemas.with(new Schema(), lastId, List.of(target));
+    NestedField existing = struct.field(target.name());
+    // A type's text has no ids in it.
+    if (existing != null
+        && existing.type().toString().equals(fresh.columns().get(0).type().toString())
+        && Change.named(old, target.name()).orElse(target).type().equals(target.type())) {
+      return existing;
+    }
+    lastId = fresh.highestFieldId();
+    return fresh.columns().get(0);
+  }
+
+  private void requireUnused() {
+    if (base.specs().stream()
+        .flatMap(spec -> spec.fields().stream())
+        .map(PartitionField::sourceId)
+        .anyMatch(touched::contains)) {
+      throw refusal("the table is or was partitioned by it; send the events to a new stream");
+    }
+    if (base.sortOrders().stream()
+            .flatMap(order -> order.fields().stream())
+            .anyMatch(field -> touched.contains(field.sourceId()))
+        || base.schema().identifierFieldIds().stream().anyMatch(touched::contains)) {
+      throw refusal(
+          "the table is or was sorted or identified by it; send the events to a new stream");
+    }
+    if (touched.stream()
+        .map(fields::get)
+        .anyMatch(field -> field != null && field.initialDefault() != null)) {
+      throw refusal("its column has a default for old rows, which would be lost");
+    }
+  }
+
+  private SettingsException refusal(String why) {
+    return new SettingsException("cannot retype '" + change.retyping().field() + "': " + why);
+  }
+}
