@@ -24,6 +24,8 @@ final class Logs {
   /** It logs every retry. The kafka package says once what is wrong. */
   private static final Logger KAFKA_CLIENT = Logger.getLogger("org.apache.kafka");
 
+  private static final Logger ICEBERG = Logger.getLogger("org.apache.iceberg");
+
   private static volatile boolean json;
 
   private Logs() {}
@@ -44,6 +46,7 @@ final class Logs {
     root.addHandler(console);
     root.setLevel(Level.WARNING);
     KAFKA_CLIENT.setLevel(Level.OFF);
+    ICEBERG.setLevel(Level.OFF);
     setOwnLevel(Level.INFO, "INFO");
   }
 

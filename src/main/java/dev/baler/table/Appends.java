@@ -1,5 +1,6 @@
 package dev.baler.table;
 
+import com.google.common.util.concurrent.MoreExecutors;
 import dev.baler.ledger.Appender;
 import dev.baler.ledger.Head;
 import dev.baler.ledger.Head.Live;
@@ -10,6 +11,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ExecutorService;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.apache.iceberg.AppendFiles;
@@ -48,8 +50,10 @@ public record Appends(StreamTable table) implements Appender {
             .map(Live::number)
             .filter(mark.passedOver()::contains)
             .collect(Collectors.toCollection(HashSet::new));
-    // Even with no file there is a snapshot: a REST catalog guards those, and not the properties.
-    AppendFiles append = version.newAppend();
+    // Iceberg's own threads end as soon as a shutdown begins, and the last appends come after that.
+    ExecutorService thisThread = MoreExecutors.newDirectExecutorService();
+    AppendFiles append =
+        version.newAppend().scanManifestsWith(thisThread).writeManifestsWith(thisThread, 1);
     boolean changes = false;
     for (Live live : due) {
       Optional<List<Entry>> files =
@@ -72,6 +76,7 @@ public record Appends(StreamTable table) implements Appender {
     Live last = due.get(due.size() - 1);
     Mark next = new Mark(last.number(), last.id(), passedOver);
     append.set("baler.mark", String.valueOf(next.number()));
+    // Even with no file there is a snapshot: a REST catalog guards those, and not the properties.
     append.commit();
     Marks.write(version, head, next);
     return next;

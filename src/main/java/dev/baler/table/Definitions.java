@@ -164,7 +164,9 @@ public final class Definitions {
    */
   private void requireComputable(PartitionField field, Schema schema) {
     String column = String.valueOf(schema.findColumnName(field.sourceId()));
-    if (field.transform() instanceof UnknownTransform || Existing.namesSibling(column)) {
+    if (field.transform() instanceof UnknownTransform
+        || Existing.namesSibling(column)
+        || column.equals("_rescued")) {
       throw refusal(
           "is partitioned by %s(%s), which Baler cannot compute; drop that partition field"
               .formatted(field.transform(), column));

@@ -65,7 +65,9 @@ public final class Partitioner {
               column.name(),
               isTime ? null : new Probe(stream, settings, limits, column),
               source,
-              bind(field.transform(), source)));
+              isTime && isCalendar(field)
+                  ? new ByHour(bind(field.transform(), source))
+                  : bind(field.transform(), source)));
       if (!isTime) {
         topLevelKeys.add(column.key());
       }
@@ -117,8 +119,35 @@ public final class Partitioner {
     };
   }
 
+  private static boolean isCalendar(PartitionField field) {
+    return Set.of("hour", "day", "month", "year").contains(field.transform().toString());
+  }
+
   @SuppressWarnings("unchecked") // each value is of the type that the transform is bound to
   private static Function<Object, ?> bind(Transform<?, ?> transform, Type source) {
     return ((Transform<Object, ?>) transform).bind(source);
+  }
+
+  /** Spares the calendar's arithmetic while times stay within one hour. */
+  private static final class ByHour implements Function<Object, Object> {
+    private static final long HOUR_MICROS = 3_600_000_000L;
+
+    private final Function<Object, ?> transform;
+    private long hour = Long.MIN_VALUE;
+    private Object value = 0;
+
+    ByHour(Function<Object, ?> transform) {
+      this.transform = transform;
+    }
+
+    @Override
+    public Object apply(Object micros) {
+      long now = Math.floorDiv((Long) micros, HOUR_MICROS);
+      if (now != hour) {
+        hour = now;
+        value = transform.apply(micros);
+      }
+      return value;
+    }
   }
 }

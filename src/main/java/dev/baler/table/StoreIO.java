@@ -4,12 +4,12 @@ import dev.baler.settings.Location;
 import dev.baler.store.BulkStore;
 import dev.baler.store.Stores;
 import java.util.Map;
-import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.InputFile;
 import org.apache.iceberg.io.OutputFile;
+import org.apache.iceberg.io.SupportsBulkOperations;
 
 /** Iceberg's access to files, through Baler's stores and so with their settings and credentials. */
-public final class StoreIO implements FileIO {
+public final class StoreIO implements SupportsBulkOperations {
   private static final long serialVersionUID = 1L;
 
   private final transient Stores stores;
@@ -37,6 +37,12 @@ public final class StoreIO implements FileIO {
   @Override
   public void deleteFile(String uri) {
     file(uri, StoreFile.UNKNOWN_LENGTH).delete();
+  }
+
+  /** Without this, Iceberg would use its own threads, which are gone during a shutdown. */
+  @Override
+  public void deleteFiles(Iterable<String> uris) {
+    uris.forEach(this::deleteFile);
   }
 
   @Override

@@ -27,6 +27,7 @@ import org.apache.iceberg.exceptions.AlreadyExistsException;
 import org.apache.iceberg.exceptions.CommitFailedException;
 import org.apache.iceberg.exceptions.NoSuchNamespaceException;
 import org.apache.iceberg.exceptions.NoSuchTableException;
+import org.apache.iceberg.util.ThreadPools;
 import org.jspecify.annotations.Nullable;
 
 /** The Iceberg table of one stream. Every method but the getters blocks; any thread may call. */
@@ -60,6 +61,8 @@ public final class StreamTable {
     this.id =
         TableIdentifier.of(Namespace.of(all.iceberg().namespace().toArray(String[]::new)), stream);
     this.location = all.tableOf(stream);
+    // Every append loads this class, which adds a shutdown hook. During a shutdown that would fail.
+    var unused = ThreadPools.getWorkerPool();
   }
 
   public TableIdentifier id() {

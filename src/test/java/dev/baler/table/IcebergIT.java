@@ -3,8 +3,11 @@ package dev.baler.table;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.baler.config.ConfigLoader;
+import dev.baler.settings.Settings;
 import dev.baler.settings.StoreSettings;
 import dev.baler.testing.Baler;
+import dev.baler.testing.Duck;
+import dev.baler.testing.IcebergReader;
 import dev.baler.testing.RestCatalogServer;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
@@ -39,6 +42,23 @@ class IcebergIT {
       assertThat(refused.stderr())
           .contains("the token is wrong", "Check the credentials")
           .doesNotContain("hunter2", "\tat ");
+    }
+  }
+
+  @Test
+  void aShutdownMakesTheFirstAppend() {
+    try (Baler baler = Baler.with("baler: {defaults: {table-format: iceberg}}").start()) {
+      baler.post("s", "{\"n\":1}");
+
+      assertThat(baler.terminate()).isZero();
+
+      Settings settings =
+          ConfigLoader.settings(
+              "baler: {iceberg.catalog: {uri: 'jdbc:sqlite:%s/data/catalog.db'}}"
+                  .formatted(baler.folder()));
+      try (IcebergReader reader = new IcebergReader(settings, folder)) {
+        assertThat(Duck.column("select n from " + reader.rows("s"))).containsExactly(1L);
+      }
     }
   }
 }

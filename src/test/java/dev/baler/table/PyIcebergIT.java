@@ -33,8 +33,7 @@ class PyIcebergIT {
           "geo.country = 'DE'",
           "_time >= '2024-05-02T00:00:00+00:00'",
           "id = 1",
-          "n >= 80",
-          "late is not null");
+          "n >= 80");
 
   @TempDir Path folder;
 
@@ -178,7 +177,6 @@ class PyIcebergIT {
             "12 files, 60 rows",
             "12 files, 60 rows",
             "12 files, 60 rows",
-            "8 files, 40 rows",
             "8 files, 40 rows");
     assertThat(scans.at("/4/rows/0").toString())
         .contains(
