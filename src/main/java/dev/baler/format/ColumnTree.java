@@ -81,11 +81,12 @@ final class ColumnTree implements Cells {
   }
 
   /** Makes the rows not yet sealed the draft of every chunk. */
-  void draft(Desks desks) {
+  void draft(Desks desks, long openBytes) {
     Levels rows = new Levels();
     rows.add(0, 0, root.count());
     desks.share(
         firstLeaves.size(),
+        openBytes,
         (desk, column) ->
             draft(
                 root.children.get(column),

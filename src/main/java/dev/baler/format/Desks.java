@@ -11,6 +11,7 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.ObjIntConsumer;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,11 +25,16 @@ final class Desks implements AutoCloseable {
   final Desk own;
   private final Compression compression;
   private final Helpers helpers;
+
+  /** A desk's buffers stay as large as its largest page, so larger work gets no helper. */
+  private final long maxSharedBytes;
+
   private final Queue<Desk> spare = new ConcurrentLinkedQueue<>();
   private final AtomicInteger helpersCalled = new AtomicInteger();
   private volatile @Nullable Round round;
 
-  Desks(Compression compression, Helpers helpers) {
+  Desks(Compression compression, Helpers helpers, long maxSharedBytes) {
+    this.maxSharedBytes = maxSharedBytes;
     this.compression = compression;
     this.helpers = helpers;
     this.own = newDesk();
@@ -36,8 +42,14 @@ final class Desks implements AutoCloseable {
 
   /**
    * Does the work for each number below {@code count}, in any order, and returns when all is done.
+   *
+   * @param workBytes the size of all that is to be drafted
    */
-  void share(int count, ObjIntConsumer<Desk> work) {
+  void share(int count, long workBytes, ObjIntConsumer<Desk> work) {
+    if (workBytes > maxSharedBytes) {
+      IntStream.range(0, count).forEach(number -> work.accept(own, number));
+      return;
+    }
     Round current = new Round(count, work);
     round = current;
     for (int wanted = helpers.count().getAsInt() - helpersCalled.get(); wanted > 0; wanted--) {

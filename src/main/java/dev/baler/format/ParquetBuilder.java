@@ -60,7 +60,7 @@ final class ParquetBuilder implements FileBuilder {
     this.fullGroupBytes = Math.min(memory - 4 * fullOpenBytes, MAX_GROUP_BYTES);
     this.finishedGroups = new Spool(file.resolveSibling(file.getFileName() + ".footer"));
     this.out = Output.create(file);
-    this.desks = new Desks(format.compression, bounds.helpers());
+    this.desks = new Desks(format.compression, bounds.helpers(), memory / 4);
     out.write(ParquetFormat.magic());
     beginGroup();
   }
@@ -138,7 +138,7 @@ final class ParquetBuilder implements FileBuilder {
   private void draft() {
     if (!draftIsCurrent) {
       draftedOpenBytes += tree.growthBytes();
-      tree.draft(desks);
+      tree.draft(desks, draftedOpenBytes);
       draftIsCurrent = true;
     }
   }

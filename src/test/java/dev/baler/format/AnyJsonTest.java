@@ -16,6 +16,8 @@ import dev.baler.testing.RandomJson;
 import dev.baler.testing.Rebuild;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -72,6 +74,21 @@ class AnyJsonTest {
     for (Path file : lake.files) {
       ParquetJava.assertStatisticsAreTrue(file);
     }
+  }
+
+  /** Each helper would keep buffers of that size until the file ends. */
+  @Test
+  void noHelperIsCalledForARowBeyondTheEncodersMemory() {
+    Lake lake = new Lake(folder);
+    List<String> events = Collections.nCopies(3, "{\"s\":\"" + "x".repeat(2 << 20) + "\"}");
+    List<Runnable> calls = new ArrayList<>();
+
+    lake.encode(
+        lake.observe(events),
+        new Bounds(Lake.MIB, 1, Lake.MIB, new Encoder.Helpers(calls::add, () -> 3)));
+
+    assertThat(calls).isEmpty();
+    lake.assertDuckRebuildsEveryEvent();
   }
 
   @Test
