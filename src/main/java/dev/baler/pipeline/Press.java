@@ -90,6 +90,7 @@ final class Press {
   void published(Columns columns) {
     if (!columns.equals(published)) {
       published = columns;
+      shape.published(columns);
       promised = columns.union(promised).orElse(columns);
     }
   }

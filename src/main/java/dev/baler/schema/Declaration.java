@@ -2,6 +2,7 @@ package dev.baler.schema;
 
 import dev.baler.schema.ColumnType.Kind;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -63,6 +64,17 @@ record Declaration(
     return of(
         column.type(),
         Reading.of(inner.kind() == Kind.MAP ? Conversion.ANYTHING : Conversion.SCALARS));
+  }
+
+  /** This, with what retypes have said of these columns and of those below them. */
+  Declaration withPinned(List<Column> columns) {
+    Declaration all = this;
+    for (Column column : columns) {
+      Declaration before = all.field(column.key());
+      Declaration after = all.field(column).withPinned(column.type().innermost().children());
+      all = after.equals(before) ? all : all.withField(column.key(), after);
+    }
+    return all;
   }
 
   /** Whether this is a record of a schema, where undeclared fields get no column. */

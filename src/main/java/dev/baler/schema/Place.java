@@ -13,10 +13,13 @@ final class Place {
   final int number;
   final int parent;
   final @Nullable String key;
-  final Declaration declaration;
+  Declaration declaration;
 
-  /** A bit for each of {@link PackedRow}'s kinds that has been observed here. */
+  /** A bit for each of {@link PackedRow}'s kinds that has been observed here, and may be packed. */
   int kinds;
+
+  /** The same, with those that were forgotten, which waiting rows may still have. */
+  int kindsEver;
 
   /** Whether routing reads this member of the root. */
   boolean routes;

@@ -35,10 +35,23 @@ final class Places {
       legend =
           new Legend(
               all.stream()
-                  .map(place -> new Legend.Entry(place.parent, place.key, place.kinds))
+                  .map(place -> new Legend.Entry(place.parent, place.key, place.kindsEver))
                   .toList());
     }
     return legend;
+  }
+
+  /** If the declarations have changed, every place must be learned again under them. */
+  void declare(Declaration declared) {
+    if (declared.equals(root.declaration)) {
+      return;
+    }
+    root.declaration = declared;
+    for (Place place : all.subList(1, all.size())) {
+      Declaration outer = all.get(place.parent).declaration;
+      place.declaration = place.key == null ? outer : outer.field(place.key);
+      place.kinds = 0;
+    }
   }
 
   void learn(Tape event) {
@@ -60,11 +73,12 @@ final class Places {
 
   private void learnValue(Tape tape, int token, Place place, int depth) {
     int kind = tape.kind(token) == Tape.ARRAY ? PackedRow.ARRAY : Form.of(tape, token);
-    if (kind >= Form.OBJECT && (depth >= MAX_DEPTH || keepsText(place.declaration))) {
+    if (kind >= Form.OBJECT && (depth >= MAX_DEPTH || keepsText(place.declaration, kind))) {
       return;
     }
     if (!place.has(kind)) {
       place.kinds |= 1 << kind;
+      place.kindsEver |= 1 << kind;
       legend = null;
     }
     if (kind == Form.OBJECT) {
@@ -107,8 +121,17 @@ final class Places {
   }
 
   /** Whether a container here becomes a map, or is kept as text, white space and all. */
-  private static boolean keepsText(Declaration declaration) {
-    ColumnType outline = declaration.outline();
-    return outline != null && outline.kind() != Kind.STRUCT && outline.kind() != Kind.LIST;
+  private static boolean keepsText(Declaration declaration, int kind) {
+    ColumnType inner = declaration.outline();
+    if (inner == null) {
+      return false;
+    }
+    boolean isList = inner.kind() == Kind.LIST;
+    while (inner.kind() == Kind.LIST) {
+      inner = inner.element();
+    }
+    // An array may also be an element of a list of JSON.
+    boolean staysList = isList && kind == PackedRow.ARRAY && inner.kind() != Kind.JSON;
+    return inner.kind() != Kind.STRUCT && !staysList;
   }
 }

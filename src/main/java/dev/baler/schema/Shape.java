@@ -26,6 +26,7 @@ public final class Shape {
   private final int maxColumns;
   private final Sightings sightings;
   private final @Nullable Conformance conformance;
+  private final Places places;
   private final Packer packer;
   private final Marks marks = new Marks();
   private final Set<WriterType> writersSeen = Collections.newSetFromMap(new WeakHashMap<>());
@@ -43,13 +44,18 @@ public final class Shape {
     this.conformance =
         settings.columns().onMismatch() == OnMismatch.REJECT ? new Conformance(rules, marks) : null;
     Set<String> routingKeys = new Router(stream, settings).topLevelKeys();
-    this.packer =
-        new Packer(new Places(rules.declared(), routingKeys, maxColumns), conformance == null);
+    this.places = new Places(rules.declared(), routingKeys, maxColumns);
+    this.packer = new Packer(places, conformance == null);
   }
 
   /** The events that this packs need not be observed. */
   public Packer packer() {
     return packer;
+  }
+
+  /** Has the packer treat retyped columns as it does declared ones. */
+  public void published(Columns columns) {
+    places.declare(rules.declared().withPinned(columns.list()));
   }
 
   /** Takes note of an event, unless {@code on-mismatch: reject} rejects it. */

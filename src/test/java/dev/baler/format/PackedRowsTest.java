@@ -5,6 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.baler.event.Tape;
 import dev.baler.format.Encoder.Encoded;
+import dev.baler.schema.Column;
+import dev.baler.schema.ColumnType;
+import dev.baler.schema.Columns;
 import dev.baler.schema.Packer;
 import dev.baler.settings.ColumnSettings;
 import dev.baler.settings.ColumnSettings.Naming;
@@ -12,6 +15,7 @@ import dev.baler.settings.ColumnSettings.OnMismatch;
 import dev.baler.settings.FieldPath;
 import dev.baler.testing.RandomJson;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -106,6 +110,38 @@ class PackedRowsTest {
     assertSameFile(List.of(small, longText, longArray, small), lake -> lake);
 
     assertThat(packedCount).isEqualTo(1);
+  }
+
+  @Test
+  void theElementsOfADeclaredListKeepTheirText() throws IOException {
+    Path schema =
+        Files.writeString(
+            folder.resolve("event.avsc"),
+            """
+            {"type": "record", "name": "e", "fields": [
+              {"name": "v", "type": {"type": "array", "items": ["string", "long"]}}]}
+            """);
+
+    assertSameFile(
+        Collections.nCopies(2, "{\"v\":[{\"a\": 1}]}"),
+        lake -> lake.with(new ColumnSettings(schema, Map.of(), OnMismatch.RESCUE, Naming.AS_IS)));
+  }
+
+  @Test
+  void aRetypeEndsThePackingOfItsFieldAndWaitingRowsAreStillRead() throws IOException {
+    String event = "{\"s\":{\"v\":{\"a\":1}}}";
+    Lake lake = new Lake(folder);
+    List<byte[]> rows = new ArrayList<>(List.of(rowOf(event, lake), rowOf(event, lake)));
+    Column pinned = new Column("v", "v", ColumnType.of(ColumnType.Kind.JSON), true);
+    lake.columns = new Columns(List.of(Column.of("s", ColumnType.struct(List.of(pinned)))));
+
+    lake.shape().published(lake.columns);
+    rows.addAll(List.of(rowOf(event, lake), rowOf(event, lake)));
+
+    assertThat(packedCount).isEqualTo(1);
+    Rows waiting = new ListRows(rows.iterator(), lake.shape().packer().legend());
+    lake.encoder().encode(waiting, Lake.ROOMY, folder.resolve("packed.parquet"));
+    assertThat(lake.select("s.v")).hasSize(4).containsOnly("{\"a\":1}");
   }
 
   private void assertSameFile(List<String> events, UnaryOperator<Lake> settings)

@@ -76,6 +76,17 @@ class ValuesTest {
         .containsOnlyKeys("_time", "_received", "_rescued", "n", "v", "w", "dt");
   }
 
+  @ParameterizedTest
+  @CsvSource({"json, v", "map, v['a']"})
+  void laterEventsKeepTheirTextAsIfTheTypeWereDeclared(String type, String text) {
+    site.publish("{'n':0,'v':{'a':1}}");
+    site.retype("v=" + type);
+
+    site.publish("{'n':1,'v':{'a':[1, 2]}}\n{'n':2,'v':{'a':[1, 2]}}");
+
+    assertThat(site.select(text).subList(1, 3)).allMatch(value -> value.contains("[1, 2]"));
+  }
+
   @Test
   void aSecondRunRewritesNothing() {
     site.publish("{'n':1,'v':7}", "{'n':2,'v':'x'}\n{'n':3,'v':'0.12345678901234567891'}");
