@@ -168,6 +168,26 @@ class CleanUpTest {
   }
 
   @Test
+  void aBranchKeepsAFileThatMainHasHadAndLost() {
+    tool.append("a", 1);
+    DataFile file = tool.write("a", 2);
+    yard.table().newFastAppend().appendFile(file).set("baler.mark", "1").commit();
+    yard.table()
+        .manageSnapshots()
+        .createBranch("audit", tool.latestSnapshotId())
+        .setMinSnapshotsToKeep("audit", 2)
+        .commit();
+    tool.append("a", 3);
+    yard.run(COMPACTION);
+
+    yard.run(EXPIRY);
+
+    assertThat(yard.table().snapshots()).hasSize(3);
+    assertThat(yard.stored("data/.*")).hasSize(3);
+    assertThat(yard.stored(CONTENT)).isEqualTo(tool.needed());
+  }
+
+  @Test
   void expiryLeavesAFileThatWasAddedFromElsewhere() throws IOException {
     DataFile own = tool.append("a", 1);
     Path elsewhere = Files.copy(Yard.pathOf(own.location()), folder.resolve("theirs.parquet"));
