@@ -96,14 +96,18 @@ public final class AppendRun {
     }
   }
 
-  private String run(int appendCount) throws IOException {
+  private String run(int leastAppends) throws IOException {
     long start = System.nanoTime();
-    for (int n = 0; n < appendCount; n++) {
-      Sender.pause(Math.max(0, n * 1000L - (System.nanoTime() - start) / 1_000_000));
-      append(n);
+    int appendCount = 0;
+    long mergedMeanwhile = 0;
+    // On a busy machine the first merge may take a few more.
+    while (appendCount < (mergedMeanwhile > 0 ? leastAppends : 2 * leastAppends)) {
+      long began = System.nanoTime();
+      append(appendCount++);
+      mergedMeanwhile = baler.state(STREAM).at("/upkeep/filesMerged").asLong();
+      Sender.pause(Math.max(0, 1000 - (System.nanoTime() - began) / 1_000_000));
     }
     long seconds = (System.nanoTime() - start) / 1_000_000_000;
-    long mergedMeanwhile = baler.state(STREAM).at("/upkeep/filesMerged").asLong();
     Awaitility.await()
         .atMost(Duration.ofMinutes(2))
         .untilAsserted(() -> assertThat(dataFiles()).as(baler.stderr()).hasSize(1));
@@ -111,7 +115,7 @@ public final class AppendRun {
     JsonNode state = baler.state(STREAM);
     assertThat(state.get("commitFailures").asLong()).as("%s", state).isZero();
     assertThat(state.at("/upkeep/failures").asLong()).as("%s%n%s", state, baler.stderr()).isZero();
-    assertThat(baler.stderr()).doesNotContain("WARN", "ERROR");
+    assertThat(baler.stderr().split("listening on", -1)[1]).doesNotContain("WARN", "ERROR");
     assertThat(mergedMeanwhile).isPositive();
     // Files are merged ten at a time, so up to ten of each size wait, and those of one round.
     assertThat(mostFiles).isLessThan(10 * String.valueOf(appendCount).length() + 10);

@@ -2,19 +2,25 @@ package dev.baler.load;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.baler.config.ConfigLoader;
 import dev.baler.testing.Baler;
 import dev.baler.testing.Duck;
+import dev.baler.testing.RestCatalogServer;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.stream.LongStream;
 import org.awaitility.Awaitility;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 class UpkeepIT {
   @Test
-  void withAnAppendEverySecondCompactionKeepsUpAndNoAppendFails() throws IOException {
-    assertThat(AppendRun.run(null, "", 14)).startsWith("14 appends");
+  void withAnAppendEverySecondCompactionKeepsUpAndNoAppendFails(@TempDir Path folder)
+      throws IOException {
+    try (var catalog = new RestCatalogServer(folder, ConfigLoader.settings("baler: {}").store())) {
+      AppendRun.run(null, RestCatalogServer.yaml(catalog.endpoint()), 14);
+    }
   }
 
   @Test

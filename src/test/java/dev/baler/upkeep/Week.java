@@ -9,7 +9,7 @@ import com.google.common.util.concurrent.Uninterruptibles;
 import dev.baler.buffer.DiskBudget;
 import dev.baler.format.Encoder;
 import dev.baler.format.Encoders;
-import dev.baler.format.Rows;
+import dev.baler.format.Steps;
 import dev.baler.schema.Cells;
 import dev.baler.schema.Column;
 import dev.baler.schema.ColumnType;
@@ -231,54 +231,22 @@ final class Week implements AutoCloseable {
 
   private DataFile write(Table pinned, Instant time) {
     eventTime = time;
+    long end = rowCount + ROWS_PER_FILE;
     String partition = "_time_day=" + LocalDate.ofInstant(time, ZoneOffset.UTC);
     Location file = location.resolve("data/%s/baler-%d.parquet".formatted(partition, rowCount));
     Path path = Path.of(file.path());
     return unchecked(
         () -> {
           Files.createDirectories(path.getParent());
-          encoder.encode(rows(), new Encoder.Bounds(1 << 20, Long.MAX_VALUE, 8 << 20), path);
+          encoder.encode(
+              new Steps(() -> rowCount < end),
+              new Encoder.Bounds(1 << 20, Long.MAX_VALUE, 8 << 20),
+              path);
           return Footers.describe(path, pinned.spec(), MetricsConfig.forTable(pinned))
               .withPath(Locations.uri(file))
               .withPartitionPath(partition)
               .build();
         });
-  }
-
-  private static Rows rows() {
-    return new Rows() {
-      private int left = ROWS_PER_FILE;
-
-      @Override
-      public boolean next() {
-        return left-- > 0;
-      }
-
-      @Override
-      public byte[] bytes() {
-        return new byte[0];
-      }
-
-      @Override
-      public int offset() {
-        return 0;
-      }
-
-      @Override
-      public int length() {
-        return 0;
-      }
-
-      @Override
-      public long timeMicros() {
-        return 0;
-      }
-
-      @Override
-      public long receivedMicros() {
-        return 0;
-      }
-    };
   }
 
   private void putRow(Cells cells) {

@@ -95,7 +95,7 @@ public final class WeekRun {
     long planning = medianMillis(() -> plan(table));
     System.out.printf(
         """
-        %,d commits; at most %d manifests and %d files in a snapshot
+        %,d commits; at most %d manifests and %d files at the end of an hour
         rewrites of a row: at most %d, on average %.2f
         planning a scan: %d ms at the end, %d ms before the last day's last upkeep
         loading the table from its catalog: %d ms
