@@ -71,7 +71,7 @@ final class Pages extends AbstractIterator<Page> {
   protected @Nullable Page computeNext() {
     try {
       while (valuesLeft > 0) {
-        PageHeader header = Util.readPageHeader(in);
+        PageHeader header = header();
         Page page = page(header, body(header));
         if (page instanceof DictionaryPage) {
           return page;
@@ -87,6 +87,17 @@ final class Pages extends AbstractIterator<Page> {
       return endOfData();
     } catch (IOException | RuntimeException e) {
       throw Unfit.from(e);
+    }
+  }
+
+  private PageHeader header() {
+    try {
+      return Util.readPageHeader(in);
+    } catch (IOException e) {
+      Unfit cause = Unfit.from(e);
+      throw cause.reason == Unfit.Reason.DAMAGED
+          ? Unfit.damaged("a page's header cannot be parsed")
+          : cause;
     }
   }
 

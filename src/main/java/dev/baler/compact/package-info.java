@@ -4,7 +4,12 @@
  * <p>A run lists the tree, reads every footer ({@code Survey}), groups the files ({@code Planner},
  * a pure function), and rewrites each group ({@code Merger}, which only reads inputs and writes
  * local files). Those three know nothing of how files are swapped; {@code Journal} does that for a
- * plain directory.
+ * plain directory. A caller with its own swap merges through {@code GroupMerge}, and one that runs
+ * on a schedule chooses its files with {@code Packing}.
+ *
+ * <p>Rows are merged a column at a time, with no object for a value: {@code ChunkReader} steps
+ * through an input's pages, {@code ColumnFeed} fits their levels to the merged schema, and {@code
+ * ColumnBuffer} makes new pages.
  *
  * <p>Each folder that gets merged files has one journal, {@code _baler-compaction.json}, changed
  * only by compare-and-swap. It is never deleted, because no store can delete on a condition. It has
