@@ -16,6 +16,7 @@ public final class Accumulator {
 
   private final Area area;
   private final String folder;
+  private final MemoryBudget memory;
   private final Deque<Chunk> chunks = new ArrayDeque<>(1);
   private long rowCount;
   private long rowBytes;
@@ -23,7 +24,8 @@ public final class Accumulator {
   private long spillableBytes;
   private @Nullable Slice slice;
 
-  Accumulator(Area area, String folder) {
+  Accumulator(Area area, String folder, MemoryBudget memory) {
+    this.memory = memory;
     this.area = area;
     this.folder = folder;
   }
@@ -56,14 +58,17 @@ public final class Accumulator {
 
   /** Lends all its rows to an encoder. They stay here, and more may be added behind them. */
   public Slice lend(Legend legend) {
-    chunks.getLast().seal();
+    chunks.forEach(Chunk::lend);
     slice = new Slice(this, List.copyOf(chunks), legend);
     return slice;
   }
 
   /** Ends the loan. */
   public void reclaim() {
-    slice = null;
+    if (slice != null) {
+      slice.end();
+      slice = null;
+    }
   }
 
   long heapBytes() {
@@ -78,7 +83,7 @@ public final class Accumulator {
     Chunk last = chunks.peekLast();
     if (last == null || !last.takes(row)) {
       boolean busy = last != null && last.inMemoryBytes() > Chunk.FULL_BYTES / 2;
-      last = new Chunk(Math.max(row.storedBytes(), busy ? Chunk.FULL_BYTES : 0));
+      last = new Chunk(memory.allocate(Math.max(row.storedBytes(), busy ? Chunk.FULL_BYTES : 0)));
       chunks.add(last);
     } else {
       heapBytes -= last.heapBytes();
@@ -90,10 +95,11 @@ public final class Accumulator {
     rowCount++;
   }
 
-  /** Removes the rows that went into a file. */
+  /** Ends the loan, and removes the rows that went into a file. */
   void remove(Slice.Taken taken, Spill spill) {
+    reclaim();
     for (int i = 0; i < taken.chunkCount(); i++) {
-      chunks.removeFirst().release(spill);
+      chunks.removeFirst().release(spill, memory);
     }
     if (taken.remainder() != null) {
       chunks.addFirst(taken.remainder());
@@ -107,7 +113,7 @@ public final class Accumulator {
     for (Chunk chunk : chunks) {
       changed |= chunk.drop(owners);
       if (chunk.shares.isEmpty()) {
-        chunk.release(spill);
+        chunk.release(spill, memory);
       }
     }
     if (changed && slice != null) {
@@ -120,7 +126,7 @@ public final class Accumulator {
 
   /** Says whether all its rows are on disk now. */
   boolean spillTo(Spill spill) {
-    boolean all = chunks.stream().allMatch(chunk -> chunk.spillTo(spill));
+    boolean all = chunks.stream().allMatch(chunk -> chunk.spillTo(spill, memory));
     if (slice == null) {
       joinSpilled();
     }

@@ -43,7 +43,7 @@ public final class Accumulators {
   public Accumulator add(Area area, String folder, Row row) {
     Accumulator accumulator = folders(area).get(folder);
     if (accumulator == null) {
-      accumulator = new Accumulator(area, folder);
+      accumulator = new Accumulator(area, folder, memory);
       folders(area).put(folder, accumulator);
       accumulator.add(row);
       all.add(accumulator);

@@ -45,8 +45,11 @@ final class Chunk {
   private volatile List<Spill.Extent> extents = List.of();
   private boolean sealed;
 
-  Chunk(int capacity) {
-    rows = ByteBuffer.allocate(capacity);
+  /** How many slices have it whose encoders may still be reading. */
+  private int readers;
+
+  Chunk(ByteBuffer empty) {
+    rows = empty;
   }
 
   boolean takes(Row row) {
@@ -75,6 +78,16 @@ final class Chunk {
     sealed = true;
   }
 
+  void lend() {
+    sealed = true;
+    readers++;
+  }
+
+  /** Never called for a loan that was called off, since its end is not known. */
+  void reclaim() {
+    readers--;
+  }
+
   /** Forgets the rows of some owners, and says whether it had any. */
   boolean drop(IntPredicate owners) {
     return shares.removeIf(share -> owners.test(share.owner));
@@ -95,7 +108,7 @@ final class Chunk {
 
   /** Moves the rows to disk, and says whether they are there now. */
   @SuppressWarnings("ByteBufferBackingArray") // it was allocated here
-  boolean spillTo(Spill spill) {
+  boolean spillTo(Spill spill, MemoryBudget memory) {
     ByteBuffer buffer = rows;
     if (buffer == null) {
       return true;
@@ -112,6 +125,7 @@ final class Chunk {
     }
     extents = List.copyOf(written);
     sealed = true;
+    recycle(memory);
     rows = null;
     return true;
   }
@@ -136,8 +150,16 @@ final class Chunk {
     return true;
   }
 
-  void release(Spill spill) {
+  void release(Spill spill, MemoryBudget memory) {
     extents.forEach(spill::release);
+    recycle(memory);
+  }
+
+  private void recycle(MemoryBudget memory) {
+    ByteBuffer buffer = rows;
+    if (buffer != null && readers == 0) {
+      memory.recycle(buffer);
+    }
   }
 
   /** All its rows, dead ones too. */

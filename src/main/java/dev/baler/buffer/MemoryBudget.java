@@ -1,5 +1,9 @@
 package dev.baler.buffer;
 
+import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+import java.util.Deque;
+
 /** The heap that all the waiting events of all streams share. Safe between threads. */
 public final class MemoryBudget {
   /** Spilling starts before the budget is full, so that reading seldom has to pause. */
@@ -8,6 +12,13 @@ public final class MemoryBudget {
   private static final double SPILL_DOWN_TO_RATIO = 0.65;
 
   private final long limitBytes;
+
+  /**
+   * Emptied chunks, kept in the part of the budget that is not used. Rows wait for long, so the
+   * collector would copy each new array at least once, and stop every request while it did.
+   */
+  private final Deque<ByteBuffer> spare = new ArrayDeque<>();
+
   private long usedBytes;
   private int holders;
 
@@ -23,6 +34,27 @@ public final class MemoryBudget {
   synchronized void update(long oldBytes, long newBytes) {
     holders += Long.signum(newBytes) - Long.signum(oldBytes);
     usedBytes += newBytes - oldBytes;
+    trimSpare();
+  }
+
+  /** An empty buffer, which only counts once its holder reports it. */
+  synchronized ByteBuffer allocate(int capacity) {
+    return capacity == Chunk.FULL_BYTES && !spare.isEmpty()
+        ? spare.pop().clear()
+        : ByteBuffer.allocate(capacity);
+  }
+
+  /** Takes a buffer that nothing reads any more. Its holder's next report may drop it. */
+  synchronized void recycle(ByteBuffer buffer) {
+    if (buffer.capacity() == Chunk.FULL_BYTES) {
+      spare.push(buffer);
+    }
+  }
+
+  private void trimSpare() {
+    while (!spare.isEmpty() && usedBytes + (long) spare.size() * Chunk.FULL_BYTES > limitBytes) {
+      spare.removeLast();
+    }
   }
 
   /** How much a stream that holds {@code ownBytes} should spill now. */

@@ -122,6 +122,11 @@ public final class Slice implements Rows {
     return cancelled;
   }
 
+  /** Says that its encoder has finished. */
+  void end() {
+    chunks.forEach(Chunk::reclaim);
+  }
+
   void cancel() {
     cancelled = true;
   }
@@ -149,7 +154,7 @@ public final class Slice implements Rows {
     while (wholeChunks < chunks.size() && rowsBefore[wholeChunks + 1] <= rowCount) {
       wholeChunks++;
     }
-    Chunk remainder = rowsBefore[wholeChunks] < rowCount ? new Chunk(0) : null;
+    Chunk remainder = rowsBefore[wholeChunks] < rowCount ? new Chunk(ByteBuffer.allocate(0)) : null;
     for (int i = wholeChunks; i < chunksOpened; i++) {
       putBack(chunks.get(i), rowCount - rowsBefore[i], i == wholeChunks ? remainder : null);
     }
