@@ -49,6 +49,17 @@ heap_options() {
   fi
 }
 
+# young_options COMMAND. Every request waits for a collection, and a small young generation keeps
+# each to a few milliseconds. A heap that may be small, as under a container's limit, is left alone.
+young_options() {
+  [ "${1:-}" = serve ] || return 0
+  case " ${JAVA_OPTS:-} ${JAVA_TOOL_OPTIONS:-} ${JDK_JAVA_OPTIONS:-} " in
+  *-XX:+Use*GC\ * | *NewSize=* | *\ -Xmn* | *\ -Xmx??[mM]\ * | *\ -Xmx???[mM]\ *) ;;
+  *\ -Xmx*) echo -XX:MaxNewSize=96m ;;
+  *) grep -qs '[0-9]' /sys/fs/cgroup/memory.max || echo -XX:MaxNewSize=96m ;;
+  esac
+}
+
 # Before Java 22 a thread in native code, such as LZ4's, holds up collection, and an allocation that
 # has waited twice for that fails as if the heap were full.
 native_code_options() {
@@ -62,5 +73,5 @@ launch() {
   use_utf8
   # shellcheck disable=SC2046,SC2086
   exec "$java" -XX:+ExitOnOutOfMemoryError -XX:+DisplayVMOutputToStderr $(quiet_options) \
-    $(native_code_options) $(heap_options) ${JAVA_OPTS:-} -jar "$@"
+    $(native_code_options) $(heap_options) $(young_options "${2:-}") ${JAVA_OPTS:-} -jar "$@"
 }
