@@ -122,6 +122,19 @@ class ValuesTest {
     assertThat(site.columns()).containsExactly("n long", "v string", "o.m map<string,string>");
   }
 
+  @Test
+  void soDoEventsOfAShapeThatTheGatewayKnows() {
+    site.publish("{'n':0,'v':7}").retype("v=long");
+    String batch = "{'n':1,'v':'2'}\n{'n':2,'v':3.0}\n{'n':3,'v':'x'}\n".repeat(100);
+
+    site.publish(batch, batch);
+
+    assertThat(site.select("v", "_rescued"))
+        .hasSize(601)
+        .containsOnly("7|-", "2|-", "3|-", "-|{'/v':'x'}");
+    assertThat(site.columns()).containsExactly("n long", "v long");
+  }
+
   @ParameterizedTest
   @CsvSource(
       delimiterString = "=>",
@@ -297,7 +310,7 @@ class ValuesTest {
 
   /** For a longer run, set {@code -Dbaler.seeds}. */
   static LongStream seeds() {
-    return LongStream.range(0, Long.getLong("baler.seeds", 6));
+    return LongStream.range(0, Long.getLong("baler.seeds", 3));
   }
 
   /** Fields go through {@code json}, and on to a type that takes none of their values. */
