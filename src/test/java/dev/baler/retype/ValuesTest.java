@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.baler.pipeline.Gateway;
 import dev.baler.schema.Columns;
 import dev.baler.settings.FieldPath;
+import dev.baler.settings.SettingsException;
 import dev.baler.testing.Duck;
 import dev.baler.testing.InMemory;
 import dev.baler.testing.RandomJson;
@@ -334,7 +335,12 @@ class ValuesTest {
       List<String> keys = FieldPath.parse(leaves.get(random.nextInt(leaves.size())).path()).keys();
       String field = new FieldPath(keys.subList(0, 1 + random.nextInt(keys.size()))).pointer();
       site.retype(field + "=json");
-      site.retype(field + "=" + "list<".repeat(6) + "boolean" + ">".repeat(6));
+      try {
+        site.retype(field + "=" + "list<".repeat(6) + "boolean" + ">".repeat(6));
+      } catch (SettingsException twinKeys) {
+        assertThat(twinKeys).hasMessageContaining("taken both names");
+        site.retype(field + "=decimal(1,1)");
+      }
     }
 
     assertThat(Rebuild.events(folder + "/lake/s/*.parquet", site.head().columns().leaves()))
