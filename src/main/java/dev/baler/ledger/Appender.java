@@ -15,11 +15,11 @@ public interface Appender {
   /**
    * How far a table has come.
    *
-   * @param number that of the last manifest that it has judged; 0 before the first
-   * @param manifestId that manifest's id
-   * @param passedOver the numbers of those judged, and perhaps still pending, that it did not take
+   * @param number it takes no further manifest of this number or below; 0 before the first
+   * @param taken the ids of those that it took, as far as they may still be pending
+   * @param passedOver the same of those that it will never take
    */
-  record Mark(long number, String manifestId, Set<Long> passedOver) {}
+  record Mark(long number, Set<String> taken, Set<String> passedOver) {}
 
   /**
    * Has the table judge, in one commit, each of the head's pending manifests above its mark.

@@ -46,18 +46,22 @@ final class Appending {
             .filter(i -> files.get(i).entry() != null)
             .boxed()
             .collect(Collectors.toSet());
-    return own.isEmpty() || mark().passedOver().contains(live.number()) ? own : Set.of();
+    if (own.isEmpty() || mark().passedOver().contains(live.id())) {
+      return own;
+    }
+    if (!mark().taken().contains(live.id())) {
+      requireSettled(live);
+    }
+    return Set.of();
   }
 
   private Appender.Mark mark() {
     if (mark == null) {
-      Appender.Mark found =
+      mark =
           appender.append(
               head,
               live -> checked.computeIfAbsent(live.id(), id -> entries(live)),
               context.clock());
-      requireCurrent(found);
-      mark = found;
     }
     return mark;
   }
@@ -80,16 +84,15 @@ final class Appending {
         : Optional.of(files.stream().map(Manifest.File::entry).toList());
   }
 
-  /** An old copy of the head gives out numbers again, which the table would take for appended. */
-  private void requireCurrent(Appender.Mark found) {
+  /**
+   * A table forgets a manifest only once it is settled. One that is still pending was never judged:
+   * an old copy of the head has given out its number again.
+   */
+  private void requireSettled(Live live) {
     Shelf shelf = new Shelf(lake.ledger());
-    boolean reused =
-        head.manifests().stream()
-            .anyMatch(
-                live -> live.number() == found.number() && !live.id().equals(found.manifestId()));
-    if (reused
-        || (found.number() > head.number()
-            && shelf.readHead().filter(now -> now.head().number() < found.number()).isPresent())) {
+    if (shelf.readHead().stream()
+        .flatMap(now -> now.head().manifests().stream())
+        .anyMatch(now -> now.pending() && now.id().equals(live.id()))) {
       throw new LedgerException(
           shelf.name(Shelf.HEAD)
               + " is older than its table, as if it had been restored from a copy. Restore the latest;"

@@ -7,6 +7,7 @@ import dev.baler.ledger.Head.Span;
 import dev.baler.schema.Columns;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -15,6 +16,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BinaryOperator;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -29,6 +31,7 @@ final class Draft {
   private final Map<String, Source> sources;
   private final List<Live> manifests;
   private final List<KeyFile> keyFiles;
+  private final Map<String, String> notes;
   private @Nullable String layout;
   private Columns columns;
 
@@ -40,6 +43,7 @@ final class Draft {
     this.sources = new TreeMap<>(base.sources());
     this.manifests = new ArrayList<>(base.manifests());
     this.keyFiles = new ArrayList<>(base.keyFiles());
+    this.notes = new TreeMap<>(base.notes());
     this.layout = base.layout();
     this.columns = base.columns();
   }
@@ -89,6 +93,18 @@ final class Draft {
         if (!dropped.isEmpty()) {
           changeTips(live.spans().keySet(), changeId);
         }
+      }
+    }
+  }
+
+  /** Records that the table has judged a manifest, so that an older copy of the table shows. */
+  void appended(String manifestId) {
+    for (Live live : manifests) {
+      if (live.id().equals(manifestId)) {
+        notes.merge(
+            Head.APPENDED_NOTE,
+            String.valueOf(live.number()),
+            BinaryOperator.maxBy(Comparator.comparingLong(Long::parseLong)));
       }
     }
   }
@@ -151,7 +167,7 @@ final class Draft {
   Head head() {
     List<Live> live = manifests.stream().filter(this::isNeeded).toList();
     Head whole =
-        new Head(base.id(), base.number(), layout, columns, sources, live, keyFiles, base.notes());
+        new Head(base.id(), base.number(), layout, columns, sources, live, keyFiles, notes);
     List<KeyFile> unexpired =
         keyFiles.stream()
             .filter(file -> file.expiresMicros() >= whole.keyHorizonMicros(file.source()))
@@ -167,7 +183,7 @@ final class Draft {
         new TreeMap<>(sources),
         live,
         unexpired,
-        base.notes());
+        new TreeMap<>(notes));
   }
 
   private boolean isNeeded(Live live) {

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * @param layout how the table's folders are named; null until its first file
  * @param manifests those that some floor has not passed yet, in the order of their commits
  * @param notes what all writers must agree on for good, such as where Kafka was first read from;
- *     and, while it is up, the {@link Fence}
+ *     and, while it is up, the {@link Fence}; and how far the table was {@link #appended}
  */
 public record Head(
     String id,
@@ -31,6 +31,8 @@ public record Head(
     Map<String, String> notes) {
   /** With a topic's name after it, the key of a note that the topic has been the stream's log. */
   public static final String LOG_TOPIC_NOTE = "log-topic:";
+
+  static final String APPENDED_NOTE = "appended";
 
   /**
    * How far one source has been published.
@@ -115,6 +117,11 @@ public record Head(
     return local.getCount() > 0
         ? local.getMin()
         : sources.values().stream().mapToLong(Source::floorMicros).max().orElse(0);
+  }
+
+  /** The highest number of a settled manifest that an {@link Appender} judged; 0 if none. */
+  public long appended() {
+    return Long.parseLong(notes.getOrDefault(APPENDED_NOTE, "0"));
   }
 
   /** Every Kafka topic that has been the stream's log. */

@@ -173,6 +173,12 @@ public final class Ledger {
     Instant now = context.clock().instant();
     Draft draft = new Draft(head, now, context.ids().get());
     verdicts.forEach(draft::settle);
+    publishers.forEach(
+        (id, publisher) -> {
+          if (verdicts.containsKey(id) && publisher.manifest().hasEntries()) {
+            draft.appended(id);
+          }
+        });
     for (Round.Floor floor : round.floors()) {
       if (draft.raise(floor) && floor.drained()) {
         retire(floor.source(), draft);

@@ -44,6 +44,10 @@ public record Manifest(String id, Map<String, String> expectedTips, List<File> f
     return spans;
   }
 
+  boolean hasEntries() {
+    return files.stream().anyMatch(file -> file.entry() != null);
+  }
+
   boolean hasTableFiles() {
     return files.stream().anyMatch(file -> file.area() == Area.TABLE);
   }

@@ -221,6 +221,7 @@ final class IcebergTable implements Target {
     if (!stale.stream().map(DataFile::location).allMatch(outputs::containsKey)) {
       return false;
     }
+    stale.forEach(file -> requireFresh(outputOf(file)));
     operations(pinned).commit(base, base.updateSchema(schema().after()));
     // Even with no file there is a snapshot: a REST catalog guards those, and not the properties.
     OverwriteFiles overwrite = pinned.newOverwrite();
@@ -267,12 +268,16 @@ final class IcebergTable implements Target {
   }
 
   /** Until the commit it is an orphan, which the table's upkeep removes once it is old enough. */
-  private void requireSound(Output output) {
+  private void requireFresh(Output output) {
     Duration longest = change.settings().table().snapshots().orphanAge().dividedBy(2);
     if (Instant.now().isAfter(output.written().plus(longest))) {
       throw new RetypeException(
           "the rewriting took more than half of snapshots.orphan-age; raise that, and run this again");
     }
+  }
+
+  private void requireSound(Output output) {
+    requireFresh(output);
     if (Retry.get(() -> folder.size(output.key())).orElse(-1) != output.file().fileSizeInBytes()) {
       throw new RetypeException(
           folder.location().resolve(output.key()) + " is gone after its upload; run this again");

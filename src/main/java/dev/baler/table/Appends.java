@@ -39,17 +39,15 @@ public record Appends(StreamTable table) implements Appender {
       Head head,
       Function<Live, Optional<List<String>>> entries,
       InstantSource clock) {
+    Marks.requireCurrent(table, version, head);
     Mark mark = Marks.read(version, head);
     List<Live> pending = head.manifests().stream().filter(Live::pending).toList();
     List<Live> due = pending.stream().filter(live -> live.number() > mark.number()).toList();
     if (due.isEmpty()) {
       return mark;
     }
-    Set<Long> passedOver =
-        pending.stream()
-            .map(Live::number)
-            .filter(mark.passedOver()::contains)
-            .collect(Collectors.toCollection(HashSet::new));
+    Set<String> taken = stillPending(mark.taken(), pending);
+    Set<String> passedOver = stillPending(mark.passedOver(), pending);
     // Iceberg's own threads end as soon as a shutdown begins, and the last appends come after that.
     ExecutorService thisThread = MoreExecutors.newDirectExecutorService();
     AppendFiles append =
@@ -62,11 +60,12 @@ public record Appends(StreamTable table) implements Appender {
           files.isEmpty() ? "one of them is gone" : obstacle(files.get(), version, clock.instant());
       if (obstacle == null) {
         files.get().forEach(file -> append.appendFile(file.dataFile(version.specs())));
+        taken.add(live.id());
       } else {
         LOG.warnf(
             "Stream '%s' writes some files again from its log, because %s",
             table.stream(), obstacle);
-        passedOver.add(live.number());
+        passedOver.add(live.id());
       }
       changes |= obstacle != null || !files.get().isEmpty();
     }
@@ -74,12 +73,19 @@ public record Appends(StreamTable table) implements Appender {
       return mark;
     }
     Live last = due.get(due.size() - 1);
-    Mark next = new Mark(last.number(), last.id(), passedOver);
+    Mark next = new Mark(Math.max(last.number(), head.appended()), taken, passedOver);
     append.set("baler.mark", String.valueOf(next.number()));
     // Even with no file there is a snapshot: a REST catalog guards those, and not the properties.
     append.commit();
     Marks.write(version, head, next);
     return next;
+  }
+
+  private static Set<String> stillPending(Set<String> ids, List<Live> pending) {
+    return pending.stream()
+        .map(Live::id)
+        .filter(ids::contains)
+        .collect(Collectors.toCollection(HashSet::new));
   }
 
   /** Why these files must not be appended; null if nothing speaks against it. */

@@ -1,18 +1,26 @@
 package dev.baler.table;
 
+import com.google.common.collect.Maps;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.iceberg.DataFiles;
 import org.apache.iceberg.FileFormat;
+import org.apache.iceberg.Metrics;
 import org.apache.iceberg.MetricsConfig;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.parquet.ParquetUtil;
+import org.apache.parquet.column.statistics.Statistics;
 import org.apache.parquet.format.converter.ParquetMetadataConverter;
+import org.apache.parquet.hadoop.metadata.ColumnChunkMetaData;
 import org.apache.parquet.hadoop.metadata.ParquetMetadata;
+import org.apache.parquet.schema.MessageType;
+import org.apache.parquet.schema.Type;
 
 /** Describes a Parquet file to Iceberg, from its footer. */
 public final class Footers {
@@ -33,8 +41,37 @@ public final class Footers {
     return DataFiles.builder(spec)
         .withFormat(FileFormat.PARQUET)
         .withFileSizeInBytes(Files.size(file))
-        .withMetrics(ParquetUtil.footerMetrics(footer, Stream.empty(), config))
+        .withMetrics(metrics(footer, config))
         .withSplitOffsets(ParquetUtil.getSplitOffsets(footer));
+  }
+
+  /**
+   * Iceberg takes a row group without bounds, such as one that holds NaN, for one without values.
+   * Readers would then skip its rows by the bounds of the others, so that column gets none.
+   */
+  private static Metrics metrics(ParquetMetadata footer, MetricsConfig config) {
+    MessageType schema = footer.getFileMetaData().getSchema();
+    Set<Integer> unbounded =
+        footer.getBlocks().stream()
+            .flatMap(group -> group.getColumns().stream())
+            .filter(Footers::lacksBounds)
+            .flatMap(chunk -> Stream.ofNullable(schema.getType(chunk.getPath().toArray()).getId()))
+            .map(Type.ID::intValue)
+            .collect(Collectors.toSet());
+    Metrics all = ParquetUtil.footerMetrics(footer, Stream.empty(), config);
+    return new Metrics(
+        all.recordCount(),
+        all.columnSizes(),
+        all.valueCounts(),
+        all.nullValueCounts(),
+        all.nanValueCounts(),
+        Maps.filterKeys(all.lowerBounds(), id -> !unbounded.contains(id)),
+        Maps.filterKeys(all.upperBounds(), id -> !unbounded.contains(id)));
+  }
+
+  private static boolean lacksBounds(ColumnChunkMetaData chunk) {
+    Statistics<?> statistics = chunk.getStatistics();
+    return !statistics.hasNonNullValue() && statistics.getNumNulls() != chunk.getValueCount();
   }
 
   private static ParquetMetadata read(Path path) throws IOException {

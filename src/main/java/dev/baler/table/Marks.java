@@ -2,6 +2,7 @@ package dev.baler.table;
 
 import dev.baler.ledger.Appender.Mark;
 import dev.baler.ledger.Head;
+import dev.baler.ledger.LedgerException;
 import java.util.Arrays;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -9,23 +10,46 @@ import org.apache.iceberg.Table;
 
 /**
  * A ledger's mark, as a property of its table, where no expiry of snapshots can erase it. The value
- * is the number, the manifest's id, and any numbers that were passed over, with spaces between.
+ * is the number and then manifests' ids, with spaces between: each after a plus if it was taken,
+ * and after a minus if it was passed over.
  */
-final class Marks {
+public final class Marks {
   private static final String PREFIX = "baler.mark.";
 
   private Marks() {}
 
+  /**
+   * Throws if the table has lost appends that the ledger has settled. Writing on would bury that,
+   * and their files would go as orphans. A table with no mark may be a new one, and passes.
+   *
+   * @param version loaded after the head was read
+   */
+  public static void requireCurrent(StreamTable table, Table version, Head head) {
+    long number = read(version, head).number();
+    if (number > 0 && number < head.appended()) {
+      throw new LedgerException(
+          "the table %s is older than its ledger, as if the catalog had been restored from a copy. Stop Baler and register the highest-numbered metadata file in %s; or, to give up what was committed since, remove the property %s from the table"
+              .formatted(table.id(), table.location().resolve("metadata"), PREFIX + head.id()),
+          null);
+    }
+  }
+
   static Mark read(Table table, Head head) {
-    String[] words = table.properties().getOrDefault(PREFIX + head.id(), "0 none").split(" ", -1);
-    Set<Long> passedOver =
-        Arrays.stream(words).skip(2).map(Long::valueOf).collect(Collectors.toSet());
-    return new Mark(Long.parseLong(words[0]), words[1], passedOver);
+    String[] words = table.properties().getOrDefault(PREFIX + head.id(), "0").split(" ", -1);
+    return new Mark(Long.parseLong(words[0]), idsAfter("+", words), idsAfter("-", words));
   }
 
   static void write(Table table, Head head, Mark mark) {
-    StringBuilder value = new StringBuilder(mark.number() + " " + mark.manifestId());
-    mark.passedOver().stream().sorted().forEach(number -> value.append(' ').append(number));
+    StringBuilder value = new StringBuilder().append(mark.number());
+    mark.taken().stream().sorted().forEach(id -> value.append(" +").append(id));
+    mark.passedOver().stream().sorted().forEach(id -> value.append(" -").append(id));
     table.updateProperties().set(PREFIX + head.id(), value.toString()).commit();
+  }
+
+  private static Set<String> idsAfter(String sign, String[] words) {
+    return Arrays.stream(words)
+        .filter(word -> word.startsWith(sign))
+        .map(word -> word.substring(sign.length()))
+        .collect(Collectors.toSet());
   }
 }

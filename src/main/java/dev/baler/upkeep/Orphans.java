@@ -7,11 +7,15 @@ import dev.baler.store.BulkStore;
 import dev.baler.store.Store.Listed;
 import dev.baler.upkeep.Reach.Depth;
 import dev.baler.upkeep.UpkeepState.Count;
+import dev.baler.upkeep.UpkeepState.Task;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
+import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableMetadata;
 
@@ -62,13 +66,26 @@ final class Orphans {
       return;
     }
     neighbours.requireNoneInSameFolder(shift);
-    for (String key : orphans) {
+    for (String key : shutOutLateCommits()) {
       shift.checkpoint();
       if (!neighbours.own(key)) {
         folder.delete(key);
         shift.logbook().add(Count.ORPHANS_DELETED, 1);
       }
     }
+  }
+
+  /**
+   * Returns the orphans that no commit of Baler's can name any more. One that a frozen writer has
+   * prepared is refused after a new snapshot, and its next try looks at the age of its files.
+   */
+  private Collection<String> shutOutLateCommits() {
+    Commits.commit(site.table(), Task.ORPHANS, Table::newFastAppend);
+    Multimap<String, String> byName = HashMultimap.create();
+    orphans.forEach(key -> byName.put(TablePaths.nameOf(key), key));
+    Predicate<Snapshot> wasJudged = snapshot -> table.snapshot(snapshot.snapshotId()) != null;
+    reach.strike(site.reload(table), byName.keySet(), Depth.FILES, wasJudged);
+    return byName.values();
   }
 
   private void consider(Listed file, Instant cutoff) {

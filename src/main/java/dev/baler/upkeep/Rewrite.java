@@ -96,7 +96,7 @@ final class Rewrite {
     }
     Map<String, String> objections = objections(inputs, outputs);
     if (objections.isEmpty()) {
-      commit(inputs.values(), outputs);
+      commit(inputs.values(), outputs, began);
     } else {
       discard(outputs);
     }
@@ -161,7 +161,7 @@ final class Rewrite {
     }
   }
 
-  /** Another instance may be removing orphans. */
+  /** Another instance may be removing orphans, so this is asked on every try of the commit. */
   private void requireFresh(Instant began) {
     Duration longest = site.settings().table().snapshots().orphanAge().dividedBy(2);
     if (shift.now().isAfter(began.plus(longest))) {
@@ -172,13 +172,14 @@ final class Rewrite {
   }
 
   /** After any other failure than a refusal the outputs stay, since the commit may yet land. */
-  private void commit(Collection<DataFile> inputs, List<DataFile> outputs) {
+  private void commit(Collection<DataFile> inputs, List<DataFile> outputs, Instant began) {
     Snapshot start = version.currentSnapshot();
     try {
       Commits.commit(
           site.table(),
           Task.COMPACTION,
           pinned -> {
+            requireFresh(began);
             RewriteFiles rewrite =
                 pinned
                     .newRewrite()

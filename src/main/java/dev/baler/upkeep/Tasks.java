@@ -2,6 +2,7 @@ package dev.baler.upkeep;
 
 import dev.baler.compact.Retry;
 import dev.baler.ledger.Lake;
+import dev.baler.ledger.Ledgers;
 import dev.baler.ledger.Unsettled;
 import dev.baler.settings.CompactionSettings;
 import dev.baler.settings.Location;
@@ -9,6 +10,8 @@ import dev.baler.settings.Settings;
 import dev.baler.settings.StreamSettings;
 import dev.baler.store.Store;
 import dev.baler.store.Stores;
+import dev.baler.table.Marks;
+import dev.baler.table.StreamTable;
 import dev.baler.table.Warehouse;
 import dev.baler.upkeep.UpkeepState.Task;
 import java.util.EnumMap;
@@ -29,12 +32,22 @@ final class Tasks {
     Location location = settings.tableOf(name);
     if (stream.table().isIceberg()) {
       Store ledger = Lake.open(stores, settings, name).ledger();
-      return of(
-          new Site(
-              stream,
-              warehouse.table(name),
-              stores.open(location),
-              () -> Retry.get(() -> Unsettled.keys(ledger)).orElse(List.of())));
+      StreamTable table = warehouse.table(name);
+      Consumer<Shift> check =
+          shift ->
+              Retry.get(() -> Ledgers.headOf(stores, settings, name))
+                  .ifPresent(
+                      head ->
+                          table.load().ifPresent(now -> Marks.requireCurrent(table, now, head)));
+      Map<Task, Consumer<Shift>> tasks =
+          of(
+              new Site(
+                  stream,
+                  table,
+                  stores.open(location),
+                  () -> Retry.get(() -> Unsettled.keys(ledger)).orElse(List.of())));
+      tasks.replaceAll((task, work) -> check.andThen(work));
+      return tasks;
     }
     CompactionSettings compaction = stream.table().compaction();
     FolderMerge folder = new FolderMerge(stores, location, compaction);

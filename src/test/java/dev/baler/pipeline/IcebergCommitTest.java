@@ -1,10 +1,12 @@
 package dev.baler.pipeline;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.baler.ledger.Lake;
 import dev.baler.ledger.Ledger;
+import dev.baler.ledger.Notes;
 import dev.baler.ledger.Round;
 import dev.baler.ledger.Unsettled;
 import dev.baler.pipeline.Outage.When;
@@ -20,12 +22,14 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.List;
+import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CyclicBarrier;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.Table;
 import org.junit.jupiter.api.AfterEach;
@@ -170,8 +174,9 @@ class IcebergCommitTest {
     assertEachOnce(40);
   }
 
-  @Test
-  void aHeadFromAnOldCopyIsNotTakenForAppended() throws IOException {
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aHeadFromAnOldCopyIsNotTakenForAppended(boolean swappedPastTheMark) throws IOException {
     Path head = rig.lake().resolve("_baler/s/head.json");
     rig.start();
     post(0, 10).flush();
@@ -188,6 +193,36 @@ class IcebergCommitTest {
 
     assertThat(ice.failure()).contains("is older than its table");
     assertThat(rig.state().events().written()).isZero();
+    if (swappedPastTheMark) {
+      rig.close();
+      swapHead(20);
+      assertThatThrownBy(() -> finishAsAnotherWriter(Duration.ZERO))
+          .hasMessageContaining("is older than its table");
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aCatalogFromAnOldCopyIsNotWrittenTo(boolean repaired) {
+    rig.start();
+    post(0, 10).flush();
+    String old = metadataFile();
+    post(10, 20).flush();
+    String newest = metadataFile();
+    register(old);
+
+    var unused = post(20, 40).stream().flush();
+
+    assertThat(ice.failure()).contains("is older than its ledger", "register");
+    assertThat(metadataFile()).isEqualTo(old);
+    if (repaired) {
+      register(newest);
+    } else {
+      String mark = ice.failure().replaceAll("(?s).*(baler\\.mark\\.\\S+).*", "$1");
+      ice.table().updateProperties().remove(mark).commit();
+    }
+    rig.flush();
+    assertThat(ice.numbers()).doesNotHaveDuplicates().hasSize(repaired ? 40 : 30);
   }
 
   @ParameterizedTest
@@ -288,14 +323,35 @@ class IcebergCommitTest {
     try (Stores stores = new Stores(rig.settings().store());
         Warehouse warehouse = new Warehouse(rig.settings(), stores)) {
       Lake lake = Lake.open(stores, rig.settings(), "s");
-      Ledger.Context context =
-          new Ledger.Context(
-              InstantSource.offset(InstantSource.system(), later),
-              () -> UUID.randomUUID().toString(),
-              Runnable::run,
-              () -> {});
-      new Ledger(lake, Blueprint.of("s", rig.settings(), lake, warehouse), context).run(Round.LOOK);
+      new Ledger(lake, Blueprint.of("s", rig.settings(), lake, warehouse), context(later))
+          .run(Round.LOOK);
     }
+  }
+
+  /** As restarts and other instances do. */
+  private void swapHead(int times) {
+    try (Stores stores = new Stores(rig.settings().store())) {
+      Notes notes = new Notes(Lake.open(stores, rig.settings(), "s"), context(Duration.ZERO));
+      for (int i = 0; i < times; i++) {
+        notes.establish(Map.of("swap" + i, ""));
+      }
+    }
+  }
+
+  private static Ledger.Context context(Duration later) {
+    return new Ledger.Context(
+        InstantSource.offset(InstantSource.system(), later),
+        () -> UUID.randomUUID().toString(),
+        Runnable::run,
+        () -> {});
+  }
+
+  private String metadataFile() {
+    return ((BaseTable) ice.table()).operations().current().metadataFileLocation();
+  }
+
+  private void register(String metadataFile) {
+    server.register(ice.reader.id("s"), metadataFile);
   }
 
   private static CompletableFuture<Void> inThread(Runnable work) {

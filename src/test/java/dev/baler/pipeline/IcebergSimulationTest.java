@@ -70,13 +70,13 @@ class IcebergSimulationTest {
         new Mutant(
             "the table records what it passes over",
             "table/Marks",
-            "value.append(' ').append(number)",
-            "{}"),
+            "value.append(\" -\")",
+            "value.append(\" +\")"),
         new Mutant(
             "it keeps that record while the manifest is pending",
             "table/Appends",
-            ".filter(mark.passedOver()::contains)",
-            ".limit(0)"),
+            "stillPending(mark.passedOver(), pending);",
+            "new HashSet<>(); taken.addAll(stillPending(mark.passedOver(), pending));"),
         new Mutant(
             "no file older than half of orphan-age is appended",
             "table/Appends",

@@ -79,6 +79,19 @@ class IcebergTableTest {
   }
 
   @Test
+  void aRepeatedKeyIsInThePartitionOfTheValueThatIsKept() {
+    start("time-partition: none, partition-by: [c, g.c]")
+        .post("{\"n\":0,\"c\":\"a\",\"g\":{\"c\":\"a\"}}")
+        .post("{\"n\":1,\"c\":\"a\",\"c\":\"b\",\"g\":{\"c\":\"a\"},\"g\":{\"d\":1}}")
+        .post("{\"n\":2,\"c\":\"a\",\"c\":null,\"g\":{\"c\":\"a\",\"c\":7}}")
+        .post("{\"n\":3,\"c\":7,\"c\":\"d\",\"C\":\"e\",\"g\":{\"c\":\"a\"},\"g\":1}")
+        .flush();
+
+    assertThat(ice.reader.checkPartitions("s"))
+        .containsExactly("c=a/g.c=a", "c=b/g.c=null", "c=d/g.c=null", "c=null/g.c=null");
+  }
+
+  @Test
   void aValueThatMissesItsColumnIsInTheNullPartition() {
     Rig rig = start("time-partition: none, partition-by: [c, bucket(4, id)]");
     List<String> values =

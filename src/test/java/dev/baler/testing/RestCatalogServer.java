@@ -75,6 +75,12 @@ public final class RestCatalogServer implements AutoCloseable {
     return "{type: rest, uri: '%s', token: %s}".formatted(endpoint, TOKEN);
   }
 
+  /** Points a table at that version of itself, as restoring the database would. */
+  public void register(TableIdentifier id, String metadataFile) {
+    backend.catalog().dropTable(id, false);
+    backend.catalog().registerTable(id, metadataFile);
+  }
+
   private void handle(HttpExchange exchange) throws IOException {
     try {
       LoopbackServer.reply(exchange, 200, json.writeValueAsBytes(answer(exchange)));

@@ -7,6 +7,12 @@ import static dev.baler.upkeep.UpkeepState.Task.ORPHANS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.baler.ledger.Lake;
+import dev.baler.ledger.Ledger;
+import dev.baler.ledger.Notes;
+import dev.baler.settings.Settings;
+import dev.baler.store.Stores;
+import dev.baler.table.Warehouse;
 import dev.baler.testing.InMemory;
 import dev.baler.testing.Quiet;
 import dev.baler.upkeep.OtherTool.Delete;
@@ -16,8 +22,10 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.Set;
 import java.util.stream.IntStream;
@@ -216,9 +224,9 @@ class CleanUpTest {
     Path orphan = yard.plant("data/orphan.parquet");
 
     yard.run(EXPIRY);
+    assertThat(yard.table().snapshots()).hasSize(3);
     yard.run(ORPHANS);
 
-    assertThat(yard.table().snapshots()).hasSize(3);
     assertThat(Files.exists(orphan)).isEqualTo(parts[0].equals("gc.enabled"));
   }
 
@@ -263,7 +271,9 @@ class CleanUpTest {
     assertThat(yard.state().count(Count.ORPHANS_DELETED)).isZero();
     yard.run(ORPHANS);
 
-    assertThat(yard.stored(".*")).isEqualTo(before);
+    assertThat(yard.stored(".*"))
+        .containsAll(before)
+        .noneMatch(key -> key.matches(".*(=1/x|/x-m0|/9-x)\\..*"));
     assertThat(yard.state().count(Count.ORPHANS_DELETED)).isEqualTo(3);
   }
 
@@ -319,5 +329,26 @@ class CleanUpTest {
 
     assertThatThrownBy(() -> yard.run(ORPHANS)).isInstanceOf(NotFoundException.class);
     assertThat(Yard.pathOf(file.location())).exists();
+  }
+
+  @Test
+  void aTableFromAnOldCopyOfTheCatalogIsLeftAsItIs() {
+    Settings settings = Yard.settingsIn(folder, "{}");
+    try (Stores stores = new Stores(settings.store());
+        Warehouse warehouse = new Warehouse(settings, stores);
+        Shift shift = yard.shift(Duration.ofDays(10))) {
+      var context = new Ledger.Context(InstantSource.system(), () -> "h", Runnable::run, () -> {});
+      new Notes(Lake.open(stores, settings, "s"), context).establish(Map.of("appended", "9"));
+      yard.table().updateProperties().set("baler.mark.h", "3").commit();
+      Path committedSince = yard.plant("data/since.parquet");
+
+      assertThat(Tasks.of("s", settings, stores, warehouse).values())
+          .hasSize(4)
+          .allSatisfy(
+              task ->
+                  assertThatThrownBy(() -> task.accept(shift))
+                      .hasMessageContaining("is older than its ledger"));
+      assertThat(committedSince).exists();
+    }
   }
 }

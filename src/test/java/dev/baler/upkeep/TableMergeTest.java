@@ -8,6 +8,7 @@ import dev.baler.testing.InMemory;
 import dev.baler.testing.Quiet;
 import dev.baler.upkeep.OtherTool.Delete;
 import dev.baler.upkeep.UpkeepState.Count;
+import dev.baler.upkeep.UpkeepState.Task;
 import dev.baler.upkeep.Yard.Fault;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -17,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DataFiles;
+import org.apache.iceberg.exceptions.CommitFailedException;
 import org.apache.iceberg.expressions.Expressions;
 import org.apache.iceberg.expressions.Literal;
 import org.apache.iceberg.types.Types;
@@ -292,5 +294,48 @@ class TableMergeTest {
 
     assertThatThrownBy(() -> yard.run(COMPACTION)).hasMessageContaining("snapshots.orphan-age");
     assertThat(tool.replacements()).isEmpty();
+  }
+
+  @Test
+  void aLateCommitCannotLandOnceItsFilesHaveGoneAsOrphans() {
+    start(2, "{}");
+    List.of(1, 2).forEach(id -> tool.append("a", id));
+    yard.failCommits(Fault.LANDS_LATE);
+    assertThatThrownBy(() -> yard.run(COMPACTION)).hasMessageContaining("LANDS_LATE");
+
+    yard.run(Task.ORPHANS);
+
+    assertThat(yard.stored("data/.*merged.*")).isEmpty();
+    assertThatThrownBy(yard::landLateCommit).isInstanceOf(CommitFailedException.class);
+    assertThat(tool.ids()).containsExactlyInAnyOrder(1L, 2L);
+  }
+
+  @Test
+  void aCommitThatLandsWhileOrphansAreJudgedKeepsItsFiles() {
+    start(2, "{}");
+    List.of(1, 2).forEach(id -> tool.append("a", id));
+    yard.failCommits(Fault.LANDS_LATE);
+    assertThatThrownBy(() -> yard.run(COMPACTION)).hasMessageContaining("LANDS_LATE");
+
+    yard.beforeCommit(yard::landLateCommit);
+    yard.run(Task.ORPHANS);
+
+    assertThat(tool.replacements()).containsExactly("2 by 1");
+    assertThat(tool.ids()).containsExactlyInAnyOrder(1L, 2L);
+  }
+
+  @Test
+  void aMergeThatWakesAfterItsFilesHaveGoneAsOrphansIsNotTriedAgain() {
+    start(2, "{}");
+    List.of(1, 2).forEach(id -> tool.append("a", id));
+
+    yard.beforeCommit(
+        () -> {
+          tool.append("b", 3);
+          yard.run(Task.ORPHANS, Duration.ofDays(20));
+        });
+
+    assertThatThrownBy(() -> yard.run(COMPACTION)).hasMessageContaining("snapshots.orphan-age");
+    assertThat(tool.ids()).containsExactlyInAnyOrder(1L, 2L, 3L);
   }
 }

@@ -136,11 +136,15 @@ final class Yard implements AutoCloseable {
   }
 
   void run(Task task, Duration later) {
-    ahead = later;
-    Crew crew = new Crew(new DiskBudget(10L << 30), folder, () -> Instant.now().plus(ahead));
-    try (Shift shift = new Shift(crew, logbook, () -> true)) {
+    try (Shift shift = shift(later)) {
       tasks.get(task).accept(shift);
     }
+  }
+
+  Shift shift(Duration later) {
+    ahead = later;
+    Crew crew = new Crew(new DiskBudget(10L << 30), folder, () -> Instant.now().plus(ahead));
+    return new Shift(crew, logbook, () -> true);
   }
 
   void pass(Duration time) {
