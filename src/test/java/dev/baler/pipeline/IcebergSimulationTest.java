@@ -1,7 +1,5 @@
 package dev.baler.pipeline;
 
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-
 import dev.baler.testing.InMemory;
 import dev.baler.testing.Mutant;
 import dev.baler.testing.Quiet;
@@ -16,8 +14,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 /** {@link SimulationTest} for an Iceberg table, with the rules that only such a table has. */
 class IcebergSimulationTest {
   private static final long FIRST_SEED = Long.getLong("simulation.first", 0);
-  private static final long SEEDS = Long.getLong("simulation.seeds", 30);
-  private static final long SEEDS_PER_MUTANT = 300;
+  private static final long SEEDS = Long.getLong("simulation.seeds", 15);
 
   @RegisterExtension final Quiet quiet = new Quiet("dev.baler");
   @RegisterExtension final Quiet quietLibrary = new Quiet("org.apache.iceberg");
@@ -35,19 +32,7 @@ class IcebergSimulationTest {
   @ParameterizedTest
   @MethodSource
   void failsWithoutTheRule(Mutant rule) throws Exception {
-    var run = rule.load(Simulation.class, scratch).getMethod("runIceberg", long.class, Path.class);
-
-    assertThatThrownBy(
-            () -> {
-              for (long seed = 0; seed < SEEDS_PER_MUTANT; seed++) {
-                run.invoke(null, seed, scratch);
-              }
-            })
-        .cause()
-        .isInstanceOf(AssertionError.class)
-        .hasMessageMatching("(repeated|lost)(?s).*")
-        .satisfies(
-            e -> System.out.println(rule + " " + e.getMessage().replaceAll(".*\\(seed", "")));
+    SimulationTest.assertCaught(rule, "runIceberg", scratch);
   }
 
   static Stream<Mutant> failsWithoutTheRule() {

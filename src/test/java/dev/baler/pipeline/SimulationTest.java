@@ -40,7 +40,12 @@ class SimulationTest {
   @ParameterizedTest
   @MethodSource
   void failsWithoutTheRule(Mutant rule) throws Exception {
-    var run = rule.load(Simulation.class, scratch).getMethod("run", long.class, Path.class);
+    assertCaught(rule, "run", scratch);
+  }
+
+  /** Fails unless that method of {@link Simulation} finds a broken promise in the mutant. */
+  static void assertCaught(Mutant rule, String method, Path scratch) throws Exception {
+    var run = rule.load(Simulation.class, scratch).getMethod(method, long.class, Path.class);
 
     assertThatThrownBy(
             () -> {
