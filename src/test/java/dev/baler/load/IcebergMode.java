@@ -15,6 +15,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Random;
+import java.util.logging.Level;
+import java.util.logging.Logger;
 
 /**
  * Makes a fault run's stream an Iceberg table whose upkeep never rests. Its REST catalog lives in
@@ -23,12 +25,16 @@ import java.util.Random;
 final class IcebergMode implements AutoCloseable {
   static final String ARGUMENT = "--iceberg";
 
+  // A logger that nobody holds can be collected, and its level with it.
+  private static final Logger LIBRARY = Logger.getLogger("org.apache.iceberg");
+
   private final Path folder;
   private final RestCatalogServer server;
   private final FaultProxy proxy;
   private final IcebergReader reader;
 
   IcebergMode(StoreSettings stores) {
+    LIBRARY.setLevel(Level.OFF);
     try {
       this.folder = Files.createTempDirectory("baler-catalog-");
     } catch (IOException e) {
