@@ -5,7 +5,6 @@ import dev.baler.compact.Options;
 import dev.baler.compact.Report;
 import dev.baler.settings.Location;
 import java.io.PrintWriter;
-import java.nio.file.Path;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -45,11 +44,7 @@ final class CompactCommand implements Callable<Integer> {
   @Option(names = "--dry-run", description = "Print the plan and the schemas, and change nothing.")
   boolean dryRun;
 
-  @Option(
-      names = "--temp-dir",
-      paramLabel = "FOLDER",
-      description = "Where files are written before they are published. Default: ${DEFAULT-VALUE}.")
-  Path tempDir = Path.of(System.getProperty("java.io.tmpdir"));
+  @Mixin TempDirOption temp = new TempDirOption();
 
   @Mixin TreeOptions tree = new TreeOptions();
 
@@ -85,6 +80,6 @@ final class CompactCommand implements Callable<Integer> {
       throw new ParameterException(spec.commandLine(), "--path-column needs a name");
     }
     Location target = output == null ? null : TreeOptions.location(output);
-    return new Options(tree.location(), target, tree.sizing(), pathColumn, tempDir);
+    return new Options(tree.location(), target, tree.sizing(), pathColumn, temp.folder);
   }
 }

@@ -7,7 +7,6 @@ import dev.baler.settings.Settings;
 import dev.baler.settings.StreamSettings;
 import dev.baler.store.Stores;
 import dev.baler.table.Warehouse;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
@@ -46,11 +45,7 @@ final class RetypeCommand implements Callable<Integer> {
   @Option(names = "--dry-run", description = "Count what would be converted, and change nothing.")
   boolean dryRun;
 
-  @Option(
-      names = "--temp-dir",
-      paramLabel = "FOLDER",
-      description = "Where files are written before they are published. Default: ${DEFAULT-VALUE}.")
-  Path tempDir = Path.of(System.getProperty("java.io.tmpdir"));
+  @Mixin TempDirOption temp = new TempDirOption();
 
   @Mixin ConfigOption config = new ConfigOption();
 
@@ -81,7 +76,7 @@ final class RetypeCommand implements Callable<Integer> {
     }
     try {
       FieldPath field = FieldPath.parse(change.substring(0, equals));
-      return new Request(stream, field, change.substring(equals + 1), tempDir);
+      return new Request(stream, field, change.substring(equals + 1), temp.folder);
     } catch (IllegalArgumentException e) {
       throw new ParameterException(spec.commandLine(), String.valueOf(e.getMessage()), e);
     }
