@@ -470,5 +470,65 @@
         </plugins>
       </build>
     </profile>
+    <profile>
+      <!-- target/native/baler, an executable that needs no Java: docs/native.md. -->
+      <id>native</id>
+      <activation>
+        <property>
+          <name>native</name>
+        </property>
+      </activation>
+      <properties>
+        <quarkus.native.enabled>true</quarkus.native.enabled>
+        <quarkus.package.output-name>baler</quarkus.package.output-name>
+        <quarkus.package.jar.add-runner-suffix>false</quarkus.package.jar.add-runner-suffix>
+        <quarkus.package.main-class>native</quarkus.package.main-class>
+        <!-- native/test runs the black-box tests against the executable. -->
+        <skipTests>true</skipTests>
+        <maven.test.skip>true</maven.test.skip>
+        <assembly.skipAssembly>true</assembly.skipAssembly>
+      </properties>
+      <dependencies>
+        <dependency>
+          <groupId>org.graalvm.sdk</groupId>
+          <artifactId>nativeimage</artifactId>
+          <scope>provided</scope>
+        </dependency>
+        <dependency>
+          <groupId>io.quarkus</groupId>
+          <artifactId>quarkus-core-deployment</artifactId>
+          <scope>provided</scope>
+        </dependency>
+      </dependencies>
+      <build>
+        <!-- Apart, so that nothing of this build is left where the JVM build would find it. -->
+        <directory>${project.basedir}/target/native</directory>
+        <plugins>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>build-helper-maven-plugin</artifactId>
+            <version>3.6.1</version>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>add-source</goal>
+                  <goal>add-resource</goal>
+                </goals>
+                <configuration>
+                  <sources>
+                    <source>src/native/java</source>
+                  </sources>
+                  <resources>
+                    <resource>
+                      <directory>src/native/resources</directory>
+                    </resource>
+                  </resources>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
   </profiles>
 </project>

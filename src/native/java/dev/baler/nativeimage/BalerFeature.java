@@ -1,0 +1,33 @@
+package dev.baler.nativeimage;
+
+import org.graalvm.nativeimage.hosted.Feature;
+
+/** The builder's entry point, named in the native profile of pom.xml. */
+public final class BalerFeature implements Feature {
+  @Override
+  public String getDescription() {
+    return "Registers what Baler's libraries find by name";
+  }
+
+  @Override
+  public void afterRegistration(AfterRegistrationAccess access) {
+    // The image keeps the builder's way of spelling file names, and partition values hold any
+    // letter.
+    if (!"UTF-8".equals(System.getProperty("sun.jnu.encoding"))) {
+      throw new IllegalStateException("the locale is not UTF-8; build with LC_ALL=C.UTF-8");
+    }
+    Initialization.register(new Image(access));
+  }
+
+  @Override
+  public void beforeAnalysis(BeforeAnalysisAccess access) {
+    Image image = new Image(access);
+    image.resources("dev/baler/.*(?<!\\.class)");
+    // Parquet finds its bit packers by name.
+    image.fields(
+        "org/apache/parquet/column/values/bitpacking/(Lemire|Byte)BitPacking(ForLong)?[BL]E");
+    Compression.register(image);
+    Clients.register(image);
+    Iceberg.register(image);
+  }
+}
