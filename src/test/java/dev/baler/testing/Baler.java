@@ -52,7 +52,7 @@ public final class Baler implements AutoCloseable {
   private final List<Process> processes = new ArrayList<>();
   private HttpClient client = HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
   private Duration exitPatience = PATIENCE;
-    private String program = System.getenv("BALER_TEST_COMMAND");
+  private String program = System.getenv("BALER_TEST_COMMAND");
   private String token;
   private volatile Process server;
   private volatile URI url;
@@ -90,7 +90,7 @@ public final class Baler implements AutoCloseable {
     return this;
   }
 
-    /** Runs this command in place of the packaged program. */
+  /** Runs this command in place of the packaged program. */
   public Baler program(String command) {
     program = command;
     return this;
@@ -300,7 +300,7 @@ public final class Baler implements AutoCloseable {
   }
 
   private List<String> program() {
-        if (program != null) {
+    if (program != null) {
       return new ArrayList<>(List.of(program.strip().split("\\s+", -1)));
     }
     Path jar = Path.of("target/quarkus-app/quarkus-run.jar").toAbsolutePath();
