@@ -1,7 +1,6 @@
 package dev.baler.config;
 
 import dev.baler.settings.IcebergSettings;
-import dev.baler.settings.IcebergSettings.Type;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -29,9 +28,9 @@ final class IcebergKeys {
 
   static IcebergSettings read(Values values) {
     Map<String, String> properties = new HashMap<>(values.find(CATALOG).orElse(Map.of()));
-    Type type = type(values, properties);
+    IcebergSettings.Type type = type(values, properties);
     properties.remove("type");
-    if (type == Type.JDBC) {
+    if (type == IcebergSettings.Type.JDBC) {
       properties.putIfAbsent("uri", IcebergSettings.DEFAULT_URI);
     }
     IcebergSettings settings =
@@ -42,12 +41,12 @@ final class IcebergKeys {
   }
 
   /** With no type, the address tells. */
-  private static Type type(Values values, Map<String, String> properties) {
+  private static IcebergSettings.Type type(Values values, Map<String, String> properties) {
     String implied = properties.getOrDefault("uri", "").startsWith("http") ? "rest" : "jdbc";
     return switch (properties.getOrDefault("type", implied).toLowerCase(Locale.ROOT)) {
-      case "jdbc" -> Type.JDBC;
-      case "rest" -> Type.REST;
-      case "glue" -> Type.GLUE;
+      case "jdbc" -> IcebergSettings.Type.JDBC;
+      case "rest" -> IcebergSettings.Type.REST;
+      case "glue" -> IcebergSettings.Type.GLUE;
       default ->
           throw values.mistake(CATALOG, "has a type that Baler lacks; use jdbc, rest or glue");
     };
@@ -55,10 +54,11 @@ final class IcebergKeys {
 
   private static void checkUri(Values values, IcebergSettings settings) {
     String uri = settings.uri();
-    if (settings.type() == Type.REST && !uri.matches("https?://[^\\s/]\\S*")) {
+    if (settings.type() == IcebergSettings.Type.REST && !uri.matches("https?://[^\\s/]\\S*")) {
       throw values.mistake(CATALOG, "needs the REST catalog's http:// or https:// address as uri");
     }
-    if (settings.type() == Type.JDBC && !uri.matches("jdbc:(sqlite|postgresql):.+")) {
+    if (settings.type() == IcebergSettings.Type.JDBC
+        && !uri.matches("jdbc:(sqlite|postgresql):.+")) {
       throw values.mistake(
           CATALOG, "needs a uri like jdbc:postgresql://HOST/DATABASE or jdbc:sqlite:FILE");
     }
