@@ -47,6 +47,7 @@ final class Marks {
           SPARK_OLD_INT96,
           "org.apache.spark.timeZone",
           "writer.time.zone",
+          "writer.zone.conversion.legacy",
           "writer.date.proleptic",
           GEO);
 

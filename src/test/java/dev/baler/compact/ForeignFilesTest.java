@@ -269,6 +269,19 @@ class ForeignFilesTest {
   }
 
   @Test
+  void hivesTwoWaysToShiftATimeStayApart() {
+    String mark = "writer.zone.conversion.legacy";
+    for (String legacy : List.of("true", "false")) {
+      Trees.write(
+          tree.resolve(legacy + ".parquet"),
+          "select timestamp '1900-01-01' t",
+          "kv_metadata {'%s': '%s'}".formatted(mark, legacy));
+    }
+
+    assertThat(Trees.inPlace(tree)).contains("Nothing to merge", "footers differ in " + mark);
+  }
+
+  @Test
   void sparksVersionIsKeptWhereItDecidesTheCalendar() {
     String version = "org.apache.spark.version";
     Map<String, List<String>> footers =
