@@ -93,10 +93,18 @@ final class Deletable {
       Location ledger = Location.parse(named);
       Set<String> names = new HashSet<>();
       boolean found = false;
+      boolean foundOwn = false;
+      String stream = Keys.nameOf(ledger.path());
       for (Location above : TableFormats.upFrom(tree)) {
-        found |= addNearby(above.resolve(Lake.LEDGERS).resolve(Keys.nameOf(ledger.path())), names);
+        if (addNearby(above.resolve(Lake.LEDGERS).resolve(stream), names)) {
+          found = true;
+          // A table elsewhere in this lake may be that of another lake's stream of the same name.
+          foundOwn |=
+              tree.overlaps(above.resolve(stream))
+                  || tree.overlaps(above.resolve(Lake.REJECTED).resolve(stream));
+        }
       }
-      if (!found || (ledger.kind() == tree.kind() && ledger.bucket().equals(tree.bucket()))) {
+      if (!foundOwn || (ledger.kind() == tree.kind() && ledger.bucket().equals(tree.bucket()))) {
         found |= add(ledger, names);
       }
       return found ? Optional.of(names) : Optional.empty();

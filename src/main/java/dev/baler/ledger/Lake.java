@@ -11,6 +11,9 @@ public record Lake(Store ledger, Store table, Store rejected) {
   /** The folder, under the destination, of every stream's ledger. */
   public static final String LEDGERS = "_baler";
 
+  /** The same for every stream's rejected records. */
+  public static final String REJECTED = "_rejected";
+
   public static Lake open(Stores stores, Settings settings, String stream) {
     Location destination = settings.store().destination();
     Location ledger = destination.resolve(LEDGERS).resolve(stream);
@@ -19,7 +22,7 @@ public record Lake(Store ledger, Store table, Store rejected) {
     return new Lake(
         stores.open(ledger, staging),
         destination.contains(table) ? stores.open(table, staging) : stores.open(table),
-        stores.open(destination.resolve("_rejected").resolve(stream), staging));
+        stores.open(destination.resolve(REJECTED).resolve(stream), staging));
   }
 
   public Store store(Manifest.Area area) {

@@ -2,10 +2,15 @@ package dev.baler.ledger;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.baler.compact.Compaction;
+import dev.baler.compact.Options;
+import dev.baler.compact.Options.Sizing;
+import dev.baler.compact.Progress;
 import dev.baler.compact.Trees;
 import dev.baler.settings.Location;
 import dev.baler.settings.StoreSettings;
 import dev.baler.store.Stores;
+import dev.baler.testing.FakeGcs;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -63,6 +68,33 @@ class UnsettledTest {
 
     assertThat(Trees.inPlace(moved.resolve(FOLDER)))
         .contains("Merged 2 files", "baler-1.parquet: the gateway is still publishing it");
+  }
+
+  @Test
+  void anotherLakesStreamOfTheSameNameDoesNotAnswerForATableKeptThere() {
+    Path table = lake.resolve("guests/clicks");
+    try (FakeGcs server = new FakeGcs()) {
+      Location ledger = server.newLake().resolve("_baler/clicks");
+      shelf.swapHead(shelf.readHead().orElseThrow(), Samples.head());
+      for (int i = 1; i <= 3; i++) {
+        Trees.write(
+            table.resolve("baler-" + i + ".parquet"),
+            Trees.noise(i, 1),
+            "kv_metadata {'baler.ledger': '" + ledger + "'}");
+      }
+      try (Stores stores = new Stores(server.settings(ledger))) {
+        Shelf own = new Shelf(stores.open(ledger));
+        own.write(Samples.manifest());
+        own.swapHead(new Shelf.Versioned(Samples.head(), null), pendingHead());
+        Sizing sizing = new Sizing(512 << 20, 64 << 20);
+
+        new Compaction(
+                stores, new Options(Location.of(table), null, sizing, null, work), Progress.NONE)
+            .run();
+      }
+    }
+
+    assertThat(Trees.parquet(table)).hasSize(2).contains("baler-1.parquet");
   }
 
   @Test
