@@ -102,7 +102,7 @@ final class Copies {
     if (known.size() - Collections.frequency(changed.values(), Match.DIFFERENT) < copied.size()
         && rest.stream().anyMatch(file -> MergedNames.isMerged(file.key()))) {
       throw new CompactionException(
-          "%s has been compacted since it was copied, so its new rows cannot be told from the old; give --output a new folder"
+          "%s has been compacted or retyped since it was copied, so its new rows cannot be told from the old; give --output a new folder"
               .formatted(source.location()),
           null);
     }

@@ -7,6 +7,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.Executor;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Replaces files of one folder through its journal, for work other than merging. So it is safe
@@ -17,6 +19,9 @@ public final class FolderSwap {
   private final Journal journal;
   private final List<Stamp> replaced = new ArrayList<>();
   private final List<Staged> outputs = new ArrayList<>();
+
+  /** For the name of an output that is lost. It is smaller than each, or it could pass for one. */
+  private byte @Nullable [] blocker;
 
   /** The folder must be opened to stage in itself, as every compaction opens it. */
   public FolderSwap(BulkStore folder, Executor io) {
@@ -35,21 +40,33 @@ public final class FolderSwap {
     }
   }
 
-  /** Notes that the staged file has the rows of the input, which was read from this folder. */
-  public void add(ParquetInput input, Staged output) {
+  /** A new name for the input's rows. It is a merged file's, so a copy knows them to be old. */
+  public static String nameFor(ParquetInput input) {
+    return MergedNames.next(MergedNames.rewritesOf(input.file().key()));
+  }
+
+  /**
+   * Notes that the staged file has the rows of the input, which was read from this folder.
+   *
+   * @param empty gives the same file with no rows
+   */
+  public void add(ParquetInput input, Staged output, Supplier<byte[]> empty) {
     replaced.add(input.stamp());
     outputs.add(output);
+    if (blocker == null || blocker.length >= output.sizeBytes()) {
+      blocker = empty.get();
+    }
   }
 
   /**
    * Replaces all that were added, or none.
    *
-   * @param blocker a file with no rows, for the name of an output that is lost
    * @return true if it is known to be done; otherwise the folder has to be looked at again
    */
-  public boolean commit(byte[] blocker) {
-    return journal.commit(
-        new Job(UUID.randomUUID().toString(), outputs, replaced, null, blocker), List.of());
+  public boolean commit() {
+    return blocker != null
+        && journal.commit(
+            new Job(UUID.randomUUID().toString(), outputs, replaced, null, blocker), List.of());
   }
 
   /** Removes the staged files, in place of a commit. */

@@ -193,7 +193,7 @@ final class Directory implements Target {
       swap.files.discard();
       throw e;
     }
-    if (swap.blocker.length > 0 && swap.files.commit(swap.blocker)) {
+    if (swap.files.commit()) {
       total.add(swap.counts);
     }
   }
@@ -204,7 +204,6 @@ final class Directory implements Target {
     final BulkStore store;
     final FolderSwap files;
     final Counts counts = new Counts();
-    byte[] blocker = {};
 
     Swap(String folder) {
       this.folder = folder;
@@ -218,11 +217,10 @@ final class Directory implements Target {
         renewBlocker(input.file().key(), file.empty());
         return this;
       }
-      String name = "baler-" + Retype.newId() + ".parquet";
+      String name = FolderSwap.nameFor(input);
       Staged staged = bench.rewrite(file, counts, path -> Retry.get(() -> store.stage(name, path)));
-      files.add(input, staged);
+      files.add(input, staged, file::empty);
       states.put(new Identity(folder, name, staged.sizeBytes()), State.DONE);
-      blocker = blocker.length > 0 ? blocker : file.empty();
       return this;
     }
 

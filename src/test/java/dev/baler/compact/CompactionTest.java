@@ -123,7 +123,7 @@ class CompactionTest {
         .hasMessageContaining("holds a copy of");
     Trees.inPlace(tree);
     assertThatThrownBy(() -> Trees.into(tree, output))
-        .hasMessageContaining("has been compacted since it was copied");
+        .hasMessageContaining("has been compacted or retyped since it was copied");
     Files.delete(output.resolve(Trees.parquet(output).get(0)));
     assertThatThrownBy(() -> Trees.into(tree, output)).hasMessageContaining("has 0 of the 10 rows");
   }

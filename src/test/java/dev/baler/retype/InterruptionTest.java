@@ -1,8 +1,11 @@
 package dev.baler.retype;
 
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.baler.format.Encoders;
 import dev.baler.ledger.Fence;
 import dev.baler.ledger.Head;
@@ -10,6 +13,7 @@ import dev.baler.pipeline.Gateway;
 import dev.baler.pipeline.StreamState;
 import dev.baler.retype.Site.Killed;
 import dev.baler.retype.Site.Watcher;
+import dev.baler.settings.Location;
 import dev.baler.settings.Settings;
 import dev.baler.testing.Duck;
 import dev.baler.testing.InMemory;
@@ -17,8 +21,10 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -77,7 +83,7 @@ class InterruptionTest {
 
     assertRetyped("1.0", "2.0", "3.5");
     assertThat(site.files())
-        .map(file -> file.getFileName().toString().replaceAll("baler-\\p{XDigit}{32}", ""))
+        .map(file -> file.getFileName().toString().replaceAll("baler-merged-.*-r0", ""))
         .containsExactlyInAnyOrder("_baler-compaction.json", ".parquet", ".parquet");
   }
 
@@ -214,6 +220,35 @@ class InterruptionTest {
     Files.write(blocker, old); // as from a publisher that slept through the retype
     site.retype("v=double");
     assertRetyped("1.0", "2.0", "3.5");
+  }
+
+  @Test
+  void aCopyDoesNotTakeRetypedFilesForNewRows() {
+    Path copy = folder.resolve("copy");
+    site.compact(Location.of(copy));
+    site.retype("v=double");
+
+    assertThatThrownBy(() -> site.compact(Location.of(copy)))
+        .hasMessageContaining("give --output a new folder");
+    assertThat(Site.select(Duck.table(copy), List.of("n"))).hasSize(3);
+  }
+
+  /** A blocker of a lost file's size would pass for that file, whose input would be deleted. */
+  @Test
+  void aSwapsBlockerIsSmallerThanEachOfItsFiles() throws IOException {
+    String wide = IntStream.range(0, 100).mapToObj(i -> "'w" + i + "':1").collect(joining(","));
+    String[] events = new String[8];
+    Arrays.fill(events, "{'v':1," + wide + "}");
+    site.publish(events);
+
+    killBefore(Step.CHECKING_THE_FIRST_FILE);
+
+    JsonNode job =
+        new ObjectMapper()
+            .readTree(folder.resolve("lake/s/_baler-compaction.json").toFile())
+            .get("job");
+    int blockerBytes = job.get("blocker").binaryValue().length;
+    assertThat(job.findValues("size")).hasSize(10).allMatch(size -> size.asInt() > blockerBytes);
   }
 
   private void killBefore(Step step) {

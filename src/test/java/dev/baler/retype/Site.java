@@ -17,6 +17,7 @@ import dev.baler.log.Entry;
 import dev.baler.log.EntryWriter;
 import dev.baler.pipeline.Gateway;
 import dev.baler.settings.FieldPath;
+import dev.baler.settings.Location;
 import dev.baler.settings.Settings;
 import dev.baler.store.BulkStore;
 import dev.baler.store.Stores;
@@ -183,11 +184,16 @@ final class Site {
   }
 
   void compact() {
+    compact(null);
+  }
+
+  /** In place if {@code output} is null. */
+  void compact(Location output) {
     Options.Sizing sizing = new Options.Sizing(512 << 20, 64 << 20);
     try (Stores stores = new Stores(settings().store())) {
       new Compaction(
               stores,
-              new Options(settings().tableOf("s"), null, sizing, null, folder),
+              new Options(settings().tableOf("s"), output, sizing, null, folder),
               Progress.NONE)
           .run();
     }
