@@ -4,6 +4,7 @@ import dev.baler.schema.Column;
 import dev.baler.schema.ColumnType;
 import dev.baler.schema.ColumnType.Kind;
 import dev.baler.settings.TimeSettings;
+import java.time.ZoneOffset;
 import java.util.List;
 import java.util.NavigableMap;
 import java.util.regex.Pattern;
@@ -20,6 +21,7 @@ final class FieldChange {
   /** For the times that Baler has spelled, whatever {@code time-format} says. */
   private final Conversion asIso;
 
+  private final WallClock clock;
   private final Counts counts;
 
   FieldChange(Change change, Counts counts) {
@@ -27,10 +29,12 @@ final class FieldChange {
     String unit = change.retyping().epochUnit();
     this.type = change.retyping().type();
     this.namesFolders = change.settings().partitions().fields().contains(change.retyping().field());
+    this.clock = new WallClock(time.zone());
+    // A schema's local timestamp counts its clock as if that were UTC, whatever time-zone says.
     this.asSent =
         new Conversion(
             type,
-            unit == null ? time : new TimeSettings(null, unit, time.zone(), time.onBadTime()),
+            unit == null ? time : new TimeSettings(null, unit, ZoneOffset.UTC, time.onBadTime()),
             change.limits());
     this.asIso = new Conversion(type, time.withAutoFormat(), change.limits());
     this.counts = counts;
@@ -63,6 +67,13 @@ final class FieldChange {
     if (value != null && isTakenAsItIs(source.type())) {
       struct.values().put(target.name(), value);
       counts.converted += source.name().equals(target.name()) && source.type().equals(type) ? 0 : 1;
+    } else if (value != null && changesOnly(source.type(), Kind.TIMESTAMP, Kind.TIMESTAMP_NTZ)) {
+      struct.values().put(target.name(), clock.at(value));
+      counts.converted++;
+      if (clock.isAmbiguousAt(value)) {
+        counts.rounded++;
+        rescued.put(pointer, Respelling.of(value, source.type(), pointer, rescued));
+      }
     } else if (value != null || rescued.containsKey(pointer)) {
       // A partition value that names no folder stays in _rescued, whatever else holds it.
       boolean stays = namesFolders && value != null && rescued.containsKey(pointer);
@@ -85,9 +96,13 @@ final class FieldChange {
 
   /** JSON has no NaN, and would give a float other digits than widening it does. */
   private boolean isTakenAsItIs(ColumnType source) {
-    return source.equals(type)
-        || (source.innermost().kind() == Kind.FLOAT
-            && source.withInnermost(ColumnType.of(Kind.DOUBLE)).equals(type));
+    return source.equals(type) || changesOnly(source, Kind.FLOAT, Kind.DOUBLE);
+  }
+
+  /** Whether the lists and maps stay, and what is inside them goes from one kind to the other. */
+  private boolean changesOnly(ColumnType source, Kind from, Kind to) {
+    return source.innermost().kind() == from
+        && source.withInnermost(ColumnType.of(to)).equals(type);
   }
 
   private @Nullable Object convert(String json, boolean spelled) {

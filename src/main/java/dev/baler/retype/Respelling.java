@@ -70,7 +70,7 @@ final class Respelling {
     Map<String, String> members = new LinkedHashMap<>();
     for (Column column : type.children()) {
       Object value = struct.values().get(column.name());
-      if (value != null) {
+      if (value != null && !column.name().startsWith(Change.DROPPED)) {
         String below = pointer + FieldPath.pointerStep(column.key());
         members.put(column.key(), of(value, column.type(), below, rescued));
       }

@@ -206,6 +206,16 @@ class IcebergTest {
   }
 
   @Test
+  void aDroppedMemberDoesNotComeBackInItsStructsJson() {
+    site.publish("{'n':1,'o':{'a':1,'gone':2,'l':[{'b':3,'gone':4}]}}");
+    table().updateSchema().deleteColumn("o.gone").deleteColumn("o.l.gone").commit();
+
+    site.retype("o=json");
+
+    assertThat(select("o", "_rescued")).containsExactly("{'a':1,'l':[{'b':3}]}|-");
+  }
+
+  @Test
   void deletesStopItUntilTheyAreApplied() {
     site.configure(ICEBERG + ", time-partition: none").publish("{'n':1,'v':1}\n{'n':2,'v':2}");
     DataFile file = Iterables.getOnlyElement(files());

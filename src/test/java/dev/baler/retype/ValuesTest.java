@@ -187,6 +187,46 @@ class ValuesTest {
   }
 
   @Test
+  void anInstantBecomesTheClockOfTheTimeZoneAndCanBeTakenBack() {
+    site.configure("time-zone: Europe/Berlin")
+        .publish(
+            """
+            {'n':1,'v':'2024-05-02T12:00','l':['2024-01-02T12:00',null]}
+            {'n':2,'v':'2024-10-27T02:30+01:00'}
+            """);
+    site.retype("v=timestamp");
+    site.retype("l=list<timestamp>");
+    List<String> instants = site.select("v", "l", "_rescued");
+
+    site.retype("v=timestamp-ntz");
+    site.retype("l=list<timestamp-ntz>");
+
+    assertThat(site.select("v", "l[1]", "_rescued"))
+        .containsExactly(
+            "2024-05-02 12:00:00|2024-01-02 12:00:00|-",
+            "2024-10-27 02:30:00|-|{'/v':'2024-10-27T01:30:00Z'}");
+    site.retype("v=timestamp");
+    site.retype("l=list<timestamp>");
+    assertThat(site.select("v", "l", "_rescued")).isEqualTo(instants);
+  }
+
+  @Test
+  void aSchemasLocalTimeIsNotShiftedToTheTimeZone() throws IOException {
+    String schema =
+        "{'type':'record','name':'e','fields':[{'name':'n','type':'long'},{'name':'v','type':%s}]}";
+    Path file = folder.resolve("e.avsc");
+    Files.writeString(file, schema.formatted("'long'").replace('\'', '"'));
+    site.configure("time-zone: Asia/Tokyo, schema: " + file).publish("{'n':1,'v':1714618800000}");
+    String local = "{'type':'long','logicalType':'local-timestamp-millis'}";
+    Files.writeString(file, schema.formatted(local).replace('\'', '"'));
+
+    site.retype("v=timestamp-ntz");
+
+    assertThat(site.publish("{'n':2,'v':1714618800000}").select("v"))
+        .containsExactly("2024-05-02 03:00:00", "2024-05-02 03:00:00");
+  }
+
+  @Test
   void aPathPassesThroughListsAndSiblings() {
     site.publish(
         "{'n':1,'items':[{'price':1,'sku':'a'},null,{}]}",
