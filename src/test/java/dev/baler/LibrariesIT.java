@@ -19,6 +19,7 @@ import dev.baler.testing.ObjectServer;
 import dev.baler.testing.Postgres;
 import dev.baler.testing.RestCatalogServer;
 import java.io.IOException;
+import java.nio.charset.Charset;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
@@ -36,6 +37,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /**
@@ -133,6 +135,46 @@ class LibrariesIT {
     }
   }
 
+  /** The broker offers neither, and can say so only to a client that has got as far as asking. */
+  @ParameterizedTest
+  @CsvSource({
+    "SCRAM-SHA-512, scram.ScramLoginModule",
+    "OAUTHBEARER, oauthbearer.OAuthBearerLoginModule"
+  })
+  void asksKafkaForOtherMechanisms(String mechanism, String module) {
+    KafkaBroker broker = KafkaBroker.shared();
+    String properties =
+        broker
+            .secureProperties("dummy")
+            .replace("PLAIN", mechanism)
+            .replace("plain.PlainLoginModule", module)
+            .replace("required", "required unsecuredLoginStringClaim_sub=\"baler\"");
+    String yaml =
+        """
+        baler:
+          kafka: {bootstrap-servers: '%s', properties: {%s}}
+          streams: {s: {kafka-topics: [any]}}
+        """;
+    try (Baler baler = Baler.with(yaml.formatted(broker.secureAddress(), properties)).start()) {
+      Awaitility.await()
+          .atMost(Duration.ofSeconds(30))
+          .untilAsserted(() -> assertThat(baler.stderr()).contains(mechanism, "not enabled"));
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"UTF-16LE", "UTF-32LE", "UTF-32BE"})
+  void sendsEachEncoding(String charset) {
+    try (Baler baler = Baler.with("").start()) {
+      byte[] file = "\ufeff{\"n\":1}".getBytes(Charset.forName(charset));
+
+      Baler.Result result =
+          baler.runWithInput(file, "send", "--url", baler.url().toString(), "--stream", "s", "-");
+
+      assertThat(result.stdout()).as("%s", result).startsWith("1 accepted");
+    }
+  }
+
   @Test
   void spellsAnyLetterInAnyLocale() {
     String yaml = "baler: {defaults: {partition-by: [city], time-partition: none}}";
@@ -181,7 +223,7 @@ class LibrariesIT {
 
       assertThat(succeed(baler, "inspect", table.toString(), "--json")).contains("histogram");
       assertThat(succeed(baler, "compact", table.toString(), "--in-place")).contains("Merged");
-      assertThat(succeed(baler, "ddl", "s", "--engine", "duckdb")).contains("noise");
+      assertThat(succeed(baler, "ddl", "s", "--engine", "duckdb")).contains(table.toString());
     }
 
     server.download(table, folder);
@@ -205,6 +247,20 @@ class LibrariesIT {
   void keepsATableInARestCatalog() {
     try (var rest = new RestCatalogServer(folder, ConfigLoader.settings("").store())) {
       useATable(RestCatalogServer.yaml(rest.endpoint()));
+    }
+  }
+
+  @Test
+  void signsInToARestCatalogWithOAuth() {
+    try (var rest = new RestCatalogServer(folder, ConfigLoader.settings("").store());
+        FaultProxy proxy = new FaultProxy(rest.endpoint())) {
+      proxy
+          .on(call -> call.path().equals("/v1/oauth/tokens"))
+          .reply(
+              200,
+              "{\"access_token\":\"%s\",\"token_type\":\"bearer\",\"expires_in\":3600}"
+                  .formatted(RestCatalogServer.TOKEN));
+      useATable("{type: rest, uri: '%s', credential: 'baler:dummy'}".formatted(proxy.endpoint()));
     }
   }
 

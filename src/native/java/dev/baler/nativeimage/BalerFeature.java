@@ -2,7 +2,7 @@ package dev.baler.nativeimage;
 
 import org.graalvm.nativeimage.hosted.Feature;
 
-/** The builder's entry point, named in the native profile of pom.xml. */
+/** The builder's entry point, named in microprofile-config.properties. */
 public final class BalerFeature implements Feature {
   @Override
   public String getDescription() {

@@ -32,6 +32,8 @@ final class Iceberg {
         "com/github/benmanes/caffeine/cache/[PF][SWD]A?W?(M[SW])?",
         "com/github/benmanes/caffeine/cache/(B[BL]C?Header\\$|BaseMpsc|StripedBuffer)\\w*",
         "com/github/benmanes/caffeine/cache/(B|Unb)oundedLocalCache");
+    // It asks each loader which of these methods it overrides, and warns if it cannot tell.
+    image.members("com/github/benmanes/caffeine/cache/(Async)?CacheLoader");
   }
 
   /** Jackson maps the messages that have no parser of their own. */
