@@ -16,6 +16,7 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 import java.util.function.Predicate;
+import java.util.zip.Deflater;
 import java.util.zip.GZIPInputStream;
 import java.util.zip.GZIPOutputStream;
 
@@ -44,6 +45,14 @@ final class Json {
     GZIP
   }
 
+  /** A manifest is mostly bitmaps, on which the usual level is slow and gains little. */
+  private static final class QuickGzip extends GZIPOutputStream {
+    QuickGzip(OutputStream out) throws IOException {
+      super(out, 8 << 10);
+      def.setLevel(Deflater.BEST_SPEED);
+    }
+  }
+
   interface Reader<T> {
     T read(JsonNode json) throws IOException;
   }
@@ -54,7 +63,7 @@ final class Json {
 
   static byte[] write(JsonNode json, Packing packing) {
     ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-    try (OutputStream out = packing == Packing.GZIP ? new GZIPOutputStream(bytes) : bytes) {
+    try (OutputStream out = packing == Packing.GZIP ? new QuickGzip(bytes) : bytes) {
       MAPPER.writeValue(out, json);
     } catch (IOException e) {
       throw new UncheckedIOException(e);

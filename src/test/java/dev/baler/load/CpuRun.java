@@ -22,8 +22,8 @@ public final class CpuRun {
   private static final List<String> CONTESTANTS =
       List.of("baler", "duckdb", "spark", "flink", "connect");
   private static final int USUAL_SIZE = 250_000;
-  private static final double FIRST_WARM_UP_CPU_SECONDS = 30;
-  private static final double LATER_WARM_UP_CPU_SECONDS = 10;
+  private static final double FIRST_WARM_UP_CPU_SECONDS = 60;
+  private static final double LATER_WARM_UP_CPU_SECONDS = 15;
 
   private final Map<String, Contestant> contestants = new LinkedHashMap<>();
   private final Scores scores = new Scores();
@@ -49,7 +49,6 @@ public final class CpuRun {
   }
 
   public static void main(String[] args) {
-
     Runs.exitAfter(() -> new CpuRun(new ArrayList<>(List.of(args))).run());
   }
 
