@@ -4,7 +4,6 @@ import dev.baler.compact.Unfit.Reason;
 import dev.baler.store.Ranges;
 import dev.baler.store.Store.Listed;
 import dev.baler.store.StoreException;
-import java.io.InputStream;
 import java.util.Arrays;
 import java.util.zip.CRC32C;
 
@@ -68,8 +67,13 @@ final class Content {
     return Arrays.copyOfRange(held, from, from + length);
   }
 
-  Stream stream(long offset, long length, int blockBytes) {
-    return new Stream(offset, offset + length, blockBytes);
+  /** Fetches {@code blockBytes} at a time of what is not in memory. */
+  Cursor cursor(long offset, long length, int blockBytes) {
+    long end = offset + length;
+    Cursor cursor =
+        new Cursor(held, heldFrom, end, at -> read(at, (int) Math.min(blockBytes, end - at)));
+    cursor.seek(offset);
+    return cursor;
   }
 
   private boolean holds(long offset, long length) {
@@ -92,54 +96,5 @@ final class Content {
       throw new Unfit(Reason.CHANGED, "it is being written");
     }
     return bytes;
-  }
-
-  /** Not synchronized, unlike the JDK's streams over arrays: Thrift reads a byte at a time. */
-  final class Stream extends InputStream {
-    private final long end;
-    private final int blockBytes;
-    private byte[] block = held;
-    private long blockFrom = heldFrom;
-    long position;
-
-    private Stream(long position, long end, int blockBytes) {
-      this.position = position;
-      this.end = end;
-      this.blockBytes = blockBytes;
-    }
-
-    long remaining() {
-      return end - position;
-    }
-
-    @Override
-    public int read() {
-      if (position >= end) {
-        return -1;
-      }
-      int at = locate();
-      position++;
-      return block[at] & 0xFF;
-    }
-
-    @Override
-    public int read(byte[] into, int offset, int length) {
-      if (position >= end) {
-        return length == 0 ? 0 : -1;
-      }
-      int at = locate();
-      int count = (int) Math.min(Math.min(length, block.length - at), remaining());
-      System.arraycopy(block, at, into, offset, count);
-      position += count;
-      return count;
-    }
-
-    private int locate() {
-      if (position < blockFrom || position >= blockFrom + block.length) {
-        block = Content.this.read(position, (int) Math.min(blockBytes, remaining()));
-        blockFrom = position;
-      }
-      return (int) (position - blockFrom);
-    }
   }
 }

@@ -1,5 +1,6 @@
 package dev.baler.compact;
 
+import org.apache.parquet.format.RowGroup;
 import java.io.IOException;
 import java.util.List;
 import org.apache.parquet.format.Encoding;
@@ -26,18 +27,20 @@ final class Copyable {
   /** Null if the row group has to be encoded again. */
   @Nullable BlockMetaData blockOf(RowSource source) {
     if (!recipe.counters().isEmpty()
-        || source.rowsLeft < source.group.getNum_rows()
-        || source.storedBytes() < Math.min(LEAST_BYTES, recipe.targetBytes() / 8)
-        || !hasPlainChunks(source)) {
+        || source.rowsLeft < source.group.rows()
+        || source.group.storedBytes() < Math.min(LEAST_BYTES, recipe.targetBytes() / 8)) {
       return null;
     }
-    FileMetaData whole = source.footer.stored();
-    FileMetaData alone =
-        new FileMetaData(
-                whole.getVersion(), whole.getSchema(), source.rowsLeft, List.of(source.group))
-            .setCreated_by(whole.getCreated_by())
-            .setColumn_orders(whole.getColumn_orders());
     try {
+      FileMetaData whole = source.footer.stored();
+      RowGroup group = whole.getRow_groups().get(source.groupIndex);
+      if (!hasPlainChunks(group)) {
+        return null;
+      }
+      FileMetaData alone =
+          new FileMetaData(whole.getVersion(), whole.getSchema(), source.rowsLeft, List.of(group))
+              .setCreated_by(whole.getCreated_by())
+              .setColumn_orders(whole.getColumn_orders());
       ParquetMetadata converted = new ParquetMetadataConverter().fromParquetMetadata(alone);
       return converted.getFileMetaData().getSchema().getFields().equals(recipe.schema().getFields())
           ? converted.getBlocks().get(0)
@@ -51,8 +54,8 @@ final class Copyable {
    * A chunk must fit in memory. And readers undo an old fault in DELTA_BYTE_ARRAY by the name of
    * the file's writer, which a copy would lose.
    */
-  private boolean hasPlainChunks(RowSource source) {
-    return source.group.getColumns().stream()
+  private boolean hasPlainChunks(RowGroup group) {
+    return group.getColumns().stream()
         .map(chunk -> chunk.getMeta_data())
         .allMatch(
             chunk ->

@@ -1,26 +1,24 @@
 package dev.baler.compact;
 
+import static dev.baler.compact.ThriftReader.END;
+import dev.baler.schema.Bytes;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.baler.compact.Unfit.Reason;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.util.HashMap;
-import java.util.Map;
-import java.util.Objects;
-import org.apache.parquet.format.ColumnChunk;
-import org.apache.parquet.format.ColumnMetaData;
 import org.apache.parquet.format.CompressionCodec;
 import org.apache.parquet.format.FileMetaData;
-import org.apache.parquet.format.RowGroup;
 import org.apache.parquet.format.Util;
 
 /**
- * A footer whose numbers add up. It stays in Thrift's form, because converting it to parquet-java's
+ * A footer whose numbers add up. Only what locates the pages is parsed at once, because all of it
  * would cost more than decoding a tiny file.
  */
-record Footer(FileMetaData stored) {
+final class Footer {
   private static final String MAGIC = "PAR1";
   private static final String ENCRYPTED_MAGIC = "PARE";
   private static final int TRAILER_BYTES = 8;
@@ -28,6 +26,41 @@ record Footer(FileMetaData stored) {
 
   /** A footer takes many times its size in memory, so larger ones are parsed one at a time. */
   private static final int LARGE_BYTES = 256 << 10;
+
+  private static final int ROWS_FIELD = 3;
+  private static final int GROUPS_FIELD = 4;
+  private static final int ENCRYPTION_FIELD = 8;
+  private static final byte ZERO = 0;
+  private static final byte NO_STRUCTS = 0x0C;
+
+  private final byte[] bytes;
+  private final Bytes outline = new Bytes();
+  private List<RowGroup> groups = List.of();
+  private long rows = -1;
+  private @Nullable FileMetaData stored;
+
+  /** Reads the {@code FileMetaData} of {@code parquet.thrift}. */
+  private Footer(byte[] bytes) throws IOException {
+    this.bytes = bytes;
+    Cursor stream = Cursor.over(bytes);
+    ThriftReader in = new ThriftReader(stream);
+    int outlined = 0;
+    for (int field = in.firstField(); field != END; field = in.nextField(field)) {
+      int valueAt = (int) stream.position();
+      switch (field) {
+        case ROWS_FIELD -> rows = in.i64();
+        case GROUPS_FIELD -> groups = in.list(RowGroup::read);
+        case ENCRYPTION_FIELD -> throw new Unfit(Reason.ENCRYPTED);
+        default -> in.skip();
+      }
+      if (field == ROWS_FIELD || field == GROUPS_FIELD) {
+        outline.add(bytes, outlined, valueAt - outlined);
+        outline.add(field == ROWS_FIELD ? ZERO : NO_STRUCTS);
+        outlined = (int) stream.position();
+      }
+    }
+    outline.add(bytes, outlined, bytes.length - outlined);
+  }
 
   /** Whether a file starts as Parquet does, whatever its name. */
   static boolean hasMagic(Content content) {
@@ -66,92 +99,69 @@ record Footer(FileMetaData stored) {
   }
 
   private static Footer parse(Content content, long offset, int length) {
-    FileMetaData stored;
+    Footer footer;
     try {
-      stored = Util.readFileMetaData(content.stream(offset, length, length), length);
-    } catch (IOException | RuntimeException e) {
-      Unfit cause = Unfit.from(e);
-      throw cause.reason == Reason.DAMAGED ? Unfit.damaged("its footer cannot be parsed") : cause;
-    }
-    if (stored.isSetEncryption_algorithm()) {
-      throw new Unfit(Reason.ENCRYPTED);
+      footer = new Footer(content.read(offset, length));
+    } catch (IOException e) {
+      throw unparsable();
     }
     long rows = 0;
-    for (RowGroup group : stored.getRow_groups()) {
-      if (group.getNum_rows() < 0) {
-        throw Unfit.damaged("a row group has a negative size");
-      }
-      rows += group.getNum_rows();
-      group.getColumns().forEach(chunk -> check(chunk, group.getNum_rows(), offset));
+    for (RowGroup group : footer.groups) {
+      group.check(MAGIC.length(), offset);
+      rows += group.rows();
     }
-    if (rows != stored.getNum_rows()) {
+    if (rows != footer.rows) {
       throw Unfit.damaged("its footer's row counts disagree");
     }
-    return new Footer(stored);
-  }
-
-  private static void check(ColumnChunk chunk, long rows, long dataEnd) {
-    ColumnMetaData about = chunk.getMeta_data();
-    if (about == null || (chunk.isSetFile_path() && !chunk.getFile_path().isEmpty())) {
-      throw new Unfit(Reason.UNSUPPORTED, "its columns are in other files");
-    }
-    if (rows == 0 && about.getNum_values() == 0) {
-      return;
-    }
-    long length = about.getTotal_compressed_size();
-    if (rows == 0
-        || startOf(about) < MAGIC.length()
-        || length <= 0
-        || length > dataEnd - startOf(about)) {
-      throw Unfit.damaged("its footer does not fit its data");
-    }
-  }
-
-  /** Some writers give 0 as the offset of a dictionary that they have not written. */
-  static long startOf(ColumnMetaData chunk) {
-    long dictionary = chunk.getDictionary_page_offset();
-    long data = chunk.getData_page_offset();
-    return dictionary > 0 && dictionary < data ? dictionary : data;
+    return footer;
   }
 
   private static String magicAt(Content content, long offset) {
     return new String(content.read(offset, MAGIC.length()), ISO_8859_1);
   }
 
-  /** The size of a row group's pages once they are decompressed. */
-  static long rawBytes(RowGroup group) {
-    long bytes = 0;
-    for (ColumnChunk chunk : group.getColumns()) {
-      ColumnMetaData about = chunk.getMeta_data();
-      bytes += Math.max(about.getTotal_uncompressed_size(), about.getTotal_compressed_size());
+  /** Throws {@link Unfit} if it cannot be parsed. */
+  static FileMetaData parseWhole(byte[] bytes) {
+    try {
+      return Util.readFileMetaData(Cursor.over(bytes), bytes.length);
+    } catch (IOException | RuntimeException e) {
+      throw unparsable();
     }
-    return bytes;
   }
 
-  long rawBytes() {
-    return stored.getRow_groups().stream().mapToLong(Footer::rawBytes).sum();
+  private static Unfit unparsable() {
+    return Unfit.damaged("its footer cannot be parsed");
+  }
+
+  /** All of it, in Thrift's form. Throws {@link Unfit} if a part that was skipped is damaged. */
+  FileMetaData stored() {
+    if (stored == null) {
+      stored = parseWhole(bytes);
+    }
+    return stored;
+  }
+
+  Outline outline() {
+    return new Outline(ByteBuffer.wrap(outline.toArray()));
+  }
+
+  List<RowGroup> groups() {
+    return groups;
   }
 
   long rows() {
-    return stored.getNum_rows();
+    return rows;
+  }
+
+  /** The size of its pages once they are decompressed. */
+  long rawBytes() {
+    return groups.stream().mapToLong(RowGroup::rawBytes).sum();
   }
 
   /** That of the first column, which is nearly always that of all. */
   CompressionCodec codec() {
-    return stored.getRow_groups().stream()
-        .flatMap(group -> group.getColumns().stream().limit(1))
-        .map(chunk -> chunk.getMeta_data().getCodec())
-        .findFirst()
-        .orElse(CompressionCodec.UNCOMPRESSED);
-  }
-
-  Map<String, String> metadata() {
-    Map<String, String> metadata = new HashMap<>();
-    if (stored.isSetKey_value_metadata()) {
-      stored
-          .getKey_value_metadata()
-          .forEach(pair -> metadata.put(pair.getKey(), Objects.toString(pair.getValue(), "")));
-    }
-    return metadata;
+    return groups.isEmpty() || groups.get(0).chunks().isEmpty()
+        ? CompressionCodec.UNCOMPRESSED
+        : groups.get(0).chunks().get(0).codec();
   }
 }

@@ -1,5 +1,6 @@
 package dev.baler.compact;
 
+import org.apache.parquet.format.FileMetaData;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -59,11 +60,20 @@ final class Marks {
 
   private Marks() {}
 
+  static Map<String, String> all(FileMetaData footer) {
+    Map<String, String> metadata = new HashMap<>();
+    if (footer.isSetKey_value_metadata()) {
+      footer
+          .getKey_value_metadata()
+          .forEach(pair -> metadata.put(pair.getKey(), Objects.toString(pair.getValue(), "")));
+    }
+    return metadata;
+  }
+
   /** The metadata without what is true of this one file only. */
-  static Map<String, String> general(Footer footer) {
+  static Map<String, String> general(FileMetaData footer) {
     Map<String, String> general = new HashMap<>();
-    footer
-        .metadata()
+    all(footer)
         .forEach(
             (key, value) -> {
               if (key.equals("iceberg.schema")) {
@@ -79,8 +89,8 @@ final class Marks {
     if (!arrowTypes.isEmpty()) {
       general.put(ARROW_TYPES, arrowTypes);
     }
-    if (!Objects.toString(footer.stored().getCreated_by()).startsWith("parquet-mr")
-        && footer.stored().getSchema().stream().anyMatch(field -> field.getType() == Type.INT96)) {
+    if (!Objects.toString(footer.getCreated_by()).startsWith("parquet-mr")
+        && footer.getSchema().stream().anyMatch(field -> field.getType() == Type.INT96)) {
       general.put(UNSHIFTED_TIMES, "true");
     }
     return general;

@@ -146,7 +146,7 @@ final class MergedFile implements AutoCloseable {
       } catch (Unfit e) {
         throw new Spoiled(source.input, e);
       }
-      SeekableInputStream in = seekable(held.stream(chunk.getStartingPos(), length, length));
+      SeekableInputStream in = seekable(held.cursor(chunk.getStartingPos(), length, length));
       out.appendColumnChunk(columns.get(i), in, chunk, null, null, null);
     }
     out.endBlock();
@@ -154,16 +154,16 @@ final class MergedFile implements AutoCloseable {
     footerBytes += groupFooterBytes;
   }
 
-  private static SeekableInputStream seekable(Content.Stream stream) {
+  private static SeekableInputStream seekable(Cursor stream) {
     return new DelegatingSeekableInputStream(stream) {
       @Override
       public long getPos() {
-        return stream.position;
+        return stream.position();
       }
 
       @Override
       public void seek(long position) {
-        stream.position = position;
+        stream.seek(position);
       }
     };
   }

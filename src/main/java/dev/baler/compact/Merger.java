@@ -1,5 +1,6 @@
 package dev.baler.compact;
 
+import org.apache.parquet.format.FileMetaData;
 import dev.baler.compact.MergedFile.Slice;
 import dev.baler.compact.ReadAhead.Opened;
 import dev.baler.store.Ranges;
@@ -14,8 +15,6 @@ import java.util.List;
 import java.util.Objects;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
-import org.apache.parquet.format.ColumnChunk;
-import org.apache.parquet.format.RowGroup;
 import org.apache.parquet.hadoop.metadata.BlockMetaData;
 import org.jspecify.annotations.Nullable;
 
@@ -96,10 +95,10 @@ final class Merger {
       do {
         step(file);
       } while (!isDone(file));
-      Footer footer = readBack(file.finish());
+      FileMetaData footer = readBack(file.finish());
       finished.accept(
-          new Merged(path, MergedNames.next(rewrites + 1), Files.size(path), footer.stored()));
-      return footer.rows();
+          new Merged(path, MergedNames.next(rewrites + 1), Files.size(path), footer));
+      return footer.getNum_rows();
     } catch (IOException e) {
       throw Scratch.failure(path, e);
     }
@@ -143,10 +142,10 @@ final class Merger {
     long heapBytes = 0;
     List<Slice> slices = new ArrayList<>();
     for (RowSource source = source(); source != null; source = source()) {
-      boolean fits = boundBytes + source.storedBytes() <= MOST * targetBytes;
+      boolean fits = boundBytes + source.group.storedBytes() <= MOST * targetBytes;
       BlockMetaData block = fits ? copyable.blockOf(source) : null;
       double rowBytes =
-          Math.max(learntBytes, (double) source.rawBytes / source.group.getNum_rows());
+          Math.max(learntBytes, (double) source.group.rawBytes() / source.group.rows());
       long rows = Math.min(source.rowsLeft, Math.min(rowBudget, (long) (budget / rowBytes)));
       if (!slices.isEmpty()
           && (block != null || rows < source.rowsLeft || heapBytes > 2 * stepBytes)) {
@@ -198,23 +197,16 @@ final class Merger {
   }
 
   /** The footer of a finished file, once it and all the pages have proved readable. */
-  private Footer readBack(Path path) throws IOException {
+  private FileMetaData readBack(Path path) throws IOException {
     Ranges folder = Stores.directory(bench.scratch().folder());
     Listed file = new Listed(path.getFileName().toString(), Files.size(path), Instant.EPOCH);
     try {
       Content content = Content.open(folder, file, READ_BACK_BYTES);
       Footer footer = Footer.of(content);
-      List<ColumnChunk> chunks =
-          footer.stored().getRow_groups().stream()
-              .map(RowGroup::getColumns)
-              .flatMap(List::stream)
-              .toList();
-      bench
-          .workers()
-          .cpu
-          .forEach(
-              chunks, chunk -> new Pages(content, chunk.getMeta_data(), READ_BACK_BYTES).check());
-      return footer;
+      List<Chunk> chunks =
+          footer.groups().stream().flatMap(group -> group.chunks().stream()).toList();
+      bench.workers().cpu.forEach(chunks, chunk -> new Pages(content, chunk, READ_BACK_BYTES).check());
+      return footer.stored();
     } catch (Unfit e) {
       throw unsound("is " + e.getMessage());
     }

@@ -17,12 +17,10 @@ import org.apache.parquet.column.page.DataPageV2;
 import org.apache.parquet.column.page.DictionaryPage;
 import org.apache.parquet.column.page.Page;
 import org.apache.parquet.column.page.PageReader;
-import org.apache.parquet.format.ColumnMetaData;
 import org.apache.parquet.format.DataPageHeader;
 import org.apache.parquet.format.DataPageHeaderV2;
 import org.apache.parquet.format.DictionaryPageHeader;
 import org.apache.parquet.format.PageHeader;
-import org.apache.parquet.format.Util;
 import org.jspecify.annotations.Nullable;
 
 /** The pages of one column chunk, checked and decompressed. Throws {@link Unfit} at a bad one. */
@@ -30,15 +28,15 @@ final class Pages extends AbstractIterator<Page> {
   /** So that a damaged size cannot exhaust the heap. */
   private static final int MAX_PAGE_BYTES = 256 << 20;
 
-  private final ColumnMetaData chunk;
-  private final Content.Stream in;
+  private final Chunk chunk;
+  private final Cursor in;
   private long valuesLeft;
 
   /** Fetches {@code blockBytes} at a time, unless the content holds the chunk. */
-  Pages(Content content, ColumnMetaData chunk, int blockBytes) {
+  Pages(Content content, Chunk chunk, int blockBytes) {
     this.chunk = chunk;
-    this.in = content.stream(Footer.startOf(chunk), chunk.getTotal_compressed_size(), blockBytes);
-    this.valuesLeft = chunk.getNum_values();
+    this.in = content.cursor(chunk.offset(), chunk.storedBytes(), blockBytes);
+    this.valuesLeft = chunk.entries();
   }
 
   /** Reads every page, only to see that it is sound. */
@@ -92,12 +90,9 @@ final class Pages extends AbstractIterator<Page> {
 
   private PageHeader header() {
     try {
-      return Util.readPageHeader(in);
+      return PageHeaders.read(in);
     } catch (IOException e) {
-      Unfit cause = Unfit.from(e);
-      throw cause.reason == Unfit.Reason.DAMAGED
-          ? Unfit.damaged("a page's header cannot be parsed")
-          : cause;
+      throw Unfit.damaged("a page's header cannot be parsed");
     }
   }
 
@@ -109,8 +104,7 @@ final class Pages extends AbstractIterator<Page> {
     if (Math.max(length, header.getUncompressed_page_size()) > MAX_PAGE_BYTES) {
       throw new Unfit(Unfit.Reason.UNSUPPORTED, "a page of over 256 MiB");
     }
-    byte[] body = new byte[length];
-    in.readNBytes(body, 0, length);
+    byte[] body = in.nextBytes(length);
     if (header.isSetCrc()) {
       CRC32 crc = new CRC32();
       crc.update(body);
@@ -168,7 +162,7 @@ final class Pages extends AbstractIterator<Page> {
 
   private BytesInput plain(byte[] packed, int length) throws IOException {
     try {
-      return BytesInput.from(Codecs.decompress(chunk.getCodec(), packed, length));
+      return BytesInput.from(Codecs.decompress(chunk.codec(), packed, length));
     } catch (UnsupportedOperationException e) {
       throw new Unfit(Unfit.Reason.UNSUPPORTED, e.getMessage());
     }

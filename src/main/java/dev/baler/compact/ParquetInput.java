@@ -2,14 +2,11 @@ package dev.baler.compact;
 
 import dev.baler.store.Ranges;
 import dev.baler.store.Store.Listed;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import org.apache.parquet.column.ColumnDescriptor;
 import org.apache.parquet.column.ColumnReader;
 import org.apache.parquet.column.impl.ColumnReaderImpl;
-import org.apache.parquet.format.ColumnMetaData;
-import org.apache.parquet.format.RowGroup;
 import org.apache.parquet.io.api.PrimitiveConverter;
 import org.apache.parquet.schema.MessageType;
 
@@ -71,7 +68,7 @@ public final class ParquetInput {
   }
 
   public Map<String, String> metadata() {
-    return footer.metadata();
+    return Marks.all(footer.outline().parse());
   }
 
   public long rows() {
@@ -80,18 +77,17 @@ public final class ParquetInput {
 
   /** The rows of each row group. */
   public List<Long> groupRows() {
-    return footer.stored().getRow_groups().stream().map(RowGroup::getNum_rows).toList();
+    return footer.groups().stream().map(RowGroup::rows).toList();
   }
 
   /** Pass what this or its reader throws to {@link Unreadable#from}. */
   public Chunk chunk(int group, int leaf) {
-    ColumnMetaData stored =
-        footer.stored().getRow_groups().get(group).getColumns().get(leaf).getMeta_data();
-    if (!Arrays.asList(leaves.get(leaf).getPath()).equals(stored.getPath_in_schema())) {
+    var stored = footer.groups().get(group).chunks().get(leaf);
+    if (!stored.isOf(leaves.get(leaf))) {
       throw Unfit.damaged("its row groups and its schema have different columns");
     }
     int blockBytes = Math.max(BUFFER_BYTES / Math.max(leaves.size(), 4), 4 << 10);
-    long entries = stored.getNum_values();
+    long entries = stored.entries();
     return new Chunk(
         new ColumnReaderImpl(
             leaves.get(leaf),

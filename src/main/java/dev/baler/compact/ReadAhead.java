@@ -16,7 +16,6 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.function.BiConsumer;
-import org.apache.parquet.format.RowGroup;
 import org.jspecify.annotations.Nullable;
 
 /** Opens inputs in order, several at a time. Small ones are also decompressed. */
@@ -147,11 +146,12 @@ final class ReadAhead {
     Mapping mapping = mappings.getUnchecked(input.variant());
     Deque<RowSource> sources = new ArrayDeque<>(1);
     long firstRow = 0;
-    for (RowGroup group : footer.stored().getRow_groups()) {
-      if (group.getNum_rows() > 0) {
+    for (int group = 0; group < footer.groups().size(); group++) {
+      long rows = footer.groups().get(group).rows();
+      if (rows > 0) {
         sources.add(new RowSource(input, content, footer, group, firstRow, mapping));
       }
-      firstRow += group.getNum_rows();
+      firstRow += rows;
     }
     if (isHeld(input)) {
       sources.forEach(RowSource::load);

@@ -3,15 +3,11 @@ package dev.baler.compact;
 import com.google.common.collect.ImmutableList;
 import dev.baler.compact.FieldIds.Counter;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import org.apache.parquet.column.ColumnDescriptor;
 import org.apache.parquet.column.page.Page;
-import org.apache.parquet.format.ColumnChunk;
-import org.apache.parquet.format.ColumnMetaData;
-import org.apache.parquet.format.RowGroup;
 import org.jspecify.annotations.Nullable;
 
 /** One row group of an input, and how far it has been read. */
@@ -20,8 +16,8 @@ final class RowSource {
   final Input input;
   final Content content;
   final Footer footer;
+  final int groupIndex;
   final RowGroup group;
-  final long rawBytes;
   private final long firstRow;
   private final Mapping mapping;
   private final @Nullable ColumnFeed[] feeds;
@@ -43,23 +39,23 @@ final class RowSource {
       int bufferBytes) {}
 
   RowSource(
-      Input input, Content content, Footer footer, RowGroup group, long firstRow, Mapping mapping) {
+      Input input, Content content, Footer footer, int groupIndex, long firstRow, Mapping mapping) {
     this.firstRow = firstRow;
     this.input = input;
     this.content = content;
     this.footer = footer;
-    this.group = group;
+    this.groupIndex = groupIndex;
+    this.group = footer.groups().get(groupIndex);
     this.mapping = mapping;
-    this.rawBytes = Footer.rawBytes(group);
-    this.rowsLeft = group.getNum_rows();
+    this.rowsLeft = group.rows();
     this.feeds = new ColumnFeed[mapping.origins().size()];
     requireColumns(mapping.columns());
   }
 
   private void requireColumns(List<ColumnDescriptor> columns) {
-    boolean same = columns.size() == group.getColumnsSize();
+    boolean same = columns.size() == group.chunks().size();
     for (int i = 0; same && i < columns.size(); i++) {
-      same = Arrays.asList(columns.get(i).getPath()).equals(chunk(i).getPath_in_schema());
+      same = chunk(i).isOf(columns.get(i));
     }
     if (!same) {
       throw Unfit.damaged("its row groups and its schema have different columns");
@@ -69,21 +65,14 @@ final class RowSource {
   /** Decompresses every page now, which finds most damage before a row has been written. */
   void load() {
     List<List<Page>> pages = new ArrayList<>();
-    for (int leaf = 0; leaf < group.getColumnsSize(); leaf++) {
+    for (int leaf = 0; leaf < group.chunks().size(); leaf++) {
       pages.add(ImmutableList.copyOf(new Pages(content, chunk(leaf), mapping.bufferBytes())));
     }
     loaded = pages;
   }
 
-  long storedBytes() {
-    return group.getColumns().stream()
-        .map(ColumnChunk::getMeta_data)
-        .mapToLong(ColumnMetaData::getTotal_compressed_size)
-        .sum();
-  }
-
-  ColumnMetaData chunk(int leaf) {
-    return group.getColumns().get(leaf).getMeta_data();
+  Chunk chunk(int leaf) {
+    return group.chunks().get(leaf);
   }
 
   /** Gives the next rows of one column. Different columns may be given on different threads. */
@@ -97,7 +86,7 @@ final class RowSource {
   }
 
   private ColumnFeed open(int column, Plain plain) {
-    long rows = group.getNum_rows();
+    long rows = group.rows();
     Origin origin = mapping.origins().get(column);
     Counter counter = mapping.counters().get(column);
     Long first = counter == null ? null : counter.firstByKey().get(input.key());

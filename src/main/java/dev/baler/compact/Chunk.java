@@ -1,0 +1,73 @@
+package dev.baler.compact;
+
+import static dev.baler.compact.ThriftReader.END;
+import static dev.baler.compact.ThriftReader.require;
+
+import java.io.IOException;
+import java.util.Arrays;
+import java.util.List;
+import org.apache.parquet.column.ColumnDescriptor;
+import org.apache.parquet.format.CompressionCodec;
+
+/**
+ * What a footer says of one column of one row group, as far as reading it needs.
+ *
+ * @param entries its values and nulls
+ * @param rawBytes the size of its pages once they are decompressed
+ */
+record Chunk(
+    List<String> path,
+    CompressionCodec codec,
+    long entries,
+    long offset,
+    long storedBytes,
+    long rawBytes) {
+
+  /** Stands for a chunk that is in another file. It alone has no path. */
+  private static final Chunk ELSEWHERE = new Chunk(List.of(), CompressionCodec.UNCOMPRESSED, 0, 0, 0, 0);
+
+  /** Reads a {@code ColumnChunk} of {@code parquet.thrift}. */
+  static Chunk read(ThriftReader in) throws IOException {
+    String file = "";
+    Chunk chunk = ELSEWHERE;
+    for (int field = in.firstField(); field != END; field = in.nextField(field)) {
+      switch (field) {
+        case 1 -> file = in.string();
+        case 3 -> chunk = readMetadata(in);
+        default -> in.skip();
+      }
+    }
+    return file.isEmpty() ? chunk : ELSEWHERE;
+  }
+
+  private static Chunk readMetadata(ThriftReader in) throws IOException {
+    List<String> path = List.of();
+    int codec = -1;
+    long entries = -1;
+    long rawBytes = 0;
+    long storedBytes = 0;
+    long dataAt = 0;
+    long dictionaryAt = 0;
+    for (int field = in.firstField(); field != END; field = in.nextField(field)) {
+      switch (field) {
+        case 3 -> path = in.list(ThriftReader::string);
+        case 4 -> codec = in.i32();
+        case 5 -> entries = in.i64();
+        case 6 -> rawBytes = in.i64();
+        case 7 -> storedBytes = in.i64();
+        case 9 -> dataAt = in.i64();
+        case 11 -> dictionaryAt = in.i64();
+        default -> in.skip();
+      }
+    }
+    CompressionCodec known = CompressionCodec.findByValue(codec);
+    require(known != null && entries >= 0 && !path.isEmpty());
+    // Some writers give 0 as the offset of a dictionary that they have not written.
+    long offset = dictionaryAt > 0 && dictionaryAt < dataAt ? dictionaryAt : dataAt;
+    return new Chunk(path, known, entries, offset, storedBytes, Math.max(rawBytes, storedBytes));
+  }
+
+  boolean isOf(ColumnDescriptor column) {
+    return path.equals(Arrays.asList(column.getPath()));
+  }
+}
