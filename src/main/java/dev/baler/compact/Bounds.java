@@ -1,5 +1,6 @@
 package dev.baler.compact;
 
+import org.apache.parquet.schema.LogicalTypeAnnotation.IntLogicalTypeAnnotation;
 import static org.apache.parquet.schema.PrimitiveComparator.UNSIGNED_LEXICOGRAPHICAL_BINARY_COMPARATOR;
 
 import dev.baler.schema.Bytes;
@@ -13,6 +14,7 @@ final class Bounds {
   private final Statistics<?> statistics;
   private final Plain plain;
   private final byte[] bytes;
+  private final boolean unsigned;
 
   /** Strings are compared here, which spares an object for each. */
   private final boolean bytewise;
@@ -21,30 +23,34 @@ final class Bounds {
   private int minTo;
   private int maxFrom;
   private int maxTo;
+  private long minHead = Long.MAX_VALUE;
+  private long maxHead = Long.MIN_VALUE;
 
   Bounds(PrimitiveType type, byte[] bytes) {
     this.statistics = Statistics.createStats(type);
     this.plain = Plain.of(type);
     this.bytes = bytes;
+    this.unsigned =
+        type.getLogicalTypeAnnotation() instanceof IntLogicalTypeAnnotation integer
+            && !integer.isSigned();
     this.bytewise = UNSIGNED_LEXICOGRAPHICAL_BINARY_COMPARATOR.equals(type.comparator());
   }
 
-  /** Takes in the value at this offset, and returns where it ends. */
-  int add(int at) {
-    int to = at + plain.sizeAt(bytes, at, bytes.length);
+  /** Takes in the values between these offsets. */
+  void add(int from, int to) {
+    if (from == to) {
+      return;
+    }
     if (bytewise) {
-      addBytewise(at + plain.prefixBytes(), to);
-      return to;
+      addStrings(from, to);
+      return;
     }
     switch (plain.type()) {
-      case BOOLEAN -> statistics.updateStats(bytes[at] != 0);
-      case INT32 -> statistics.updateStats(Bytes.intAt(bytes, at));
-      case INT64 -> statistics.updateStats(Bytes.longAt(bytes, at));
-      case FLOAT -> statistics.updateStats(Float.intBitsToFloat(Bytes.intAt(bytes, at)));
-      case DOUBLE -> statistics.updateStats(Double.longBitsToDouble(Bytes.longAt(bytes, at)));
-      case BINARY, FIXED_LEN_BYTE_ARRAY, INT96 -> addBinary(at + plain.prefixBytes(), to);
+      case BOOLEAN -> addBooleans(from, to);
+      case INT32 -> addInts(from, to);
+      case INT64 -> addLongs(from, to);
+      default -> addEach(from, to);
     }
-    return to;
   }
 
   Statistics<?> finish(int nullCount) {
@@ -56,7 +62,82 @@ final class Bounds {
     return statistics;
   }
 
-  private void addBytewise(int from, int to) {
+  private void addBooleans(int from, int to) {
+    int all = 1;
+    int any = 0;
+    for (int at = from; at < to; at++) {
+      all &= bytes[at];
+      any |= bytes[at];
+    }
+    statistics.updateStats(all != 0);
+    statistics.updateStats(any != 0);
+  }
+
+  private void addInts(int from, int to) {
+    int flip = unsigned ? Integer.MIN_VALUE : 0;
+    int least = Integer.MAX_VALUE;
+    int greatest = Integer.MIN_VALUE;
+    for (int at = from; at < to; at += Integer.BYTES) {
+      int value = Bytes.intAt(bytes, at) ^ flip;
+      least = Math.min(least, value);
+      greatest = Math.max(greatest, value);
+    }
+    statistics.updateStats(least ^ flip);
+    statistics.updateStats(greatest ^ flip);
+  }
+
+  private void addLongs(int from, int to) {
+    long flip = unsigned ? Long.MIN_VALUE : 0;
+    long least = Long.MAX_VALUE;
+    long greatest = Long.MIN_VALUE;
+    for (int at = from; at < to; at += Long.BYTES) {
+      long value = Bytes.longAt(bytes, at) ^ flip;
+      least = Math.min(least, value);
+      greatest = Math.max(greatest, value);
+    }
+    statistics.updateStats(least ^ flip);
+    statistics.updateStats(greatest ^ flip);
+  }
+
+  /** Leaves NaN, signed zeros and signed bytes to parquet-java. */
+  private void addEach(int from, int to) {
+    for (int at = from, next; at < to; at = next) {
+      next = at + plain.sizeAt(bytes, at, to);
+      switch (plain.type()) {
+        case FLOAT -> statistics.updateStats(Float.intBitsToFloat(Bytes.intAt(bytes, at)));
+        case DOUBLE -> statistics.updateStats(Double.longBitsToDouble(Bytes.longAt(bytes, at)));
+        default -> addBinary(at + plain.prefixBytes(), next);
+      }
+    }
+  }
+
+  /** Most strings are seen to lie between the bounds by their heads alone. */
+  private void addStrings(int from, int to) {
+    for (int at = from, next; at < to; at = next) {
+      next = at + plain.sizeAt(bytes, at, to);
+      long head = headOf(at + plain.prefixBytes(), next);
+      if (head <= minHead || head >= maxHead) {
+        minHead = Math.min(minHead, head);
+        maxHead = Math.max(maxHead, head);
+        addString(at + plain.prefixBytes(), next);
+      }
+    }
+  }
+
+  /** A string's first eight bytes, as a number that sorts as they do. */
+  private long headOf(int from, int to) {
+    long head = 0;
+    if (to - from >= Long.BYTES) {
+      head = Long.reverseBytes(Bytes.longAt(bytes, from));
+    } else {
+      for (int i = 0; i < Long.BYTES; i++) {
+        head = head << Byte.SIZE | (from + i < to ? bytes[from + i] & 0xFF : 0);
+      }
+    }
+    return head ^ Long.MIN_VALUE;
+  }
+
+  private void addString(int from, int to) {
     boolean first = minFrom < 0;
     if (first || Arrays.compareUnsigned(bytes, from, to, bytes, minFrom, minTo) < 0) {
       minFrom = from;

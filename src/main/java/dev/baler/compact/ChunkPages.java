@@ -1,5 +1,6 @@
 package dev.baler.compact;
 
+import java.io.OutputStream;
 import dev.baler.format.Codecs;
 import dev.baler.schema.Bytes;
 import java.io.IOException;
@@ -32,6 +33,8 @@ final class ChunkPages {
 
   /** A page's entries in the offset index and the column index, which come at the file's end. */
   private static final int PAGE_INDEX_BYTES = 40;
+
+  private static final ThreadLocal<Desk> DESKS = ThreadLocal.withInitial(Desk::new);
 
   private final ColumnChunkPageWriteStore store;
   private final PageWriter writer;
@@ -97,11 +100,32 @@ final class ChunkPages {
     store.flushToFileWriter(file);
   }
 
-  private record Compressor(CompressionCodec codec) implements BytesInputCompressor {
+  /** One thread's room for a page before and after it is compressed. */
+  private static final class Desk extends OutputStream {
+    final Bytes plain = new Bytes();
+    final Bytes packed = new Bytes();
+
     @Override
-    @SuppressWarnings("deprecation") // what replaces it is for buffers outside the heap
+    public void write(int oneByte) {
+      plain.add(oneByte);
+    }
+
+    @Override
+    public void write(byte[] bytes, int offset, int length) {
+      plain.add(bytes, offset, length);
+    }
+  }
+
+  private record Compressor(CompressionCodec codec) implements BytesInputCompressor {
+    /** The result lasts until this thread's next page, as with parquet-java's own codecs. */
+    @Override
     public BytesInput compress(BytesInput page) throws IOException {
-      return BytesInput.from(Codecs.compress(codec, page.toByteArray()));
+      Desk desk = DESKS.get();
+      desk.plain.clear();
+      desk.packed.clear();
+      page.writeAllTo(desk);
+      Codecs.compress(codec, desk.plain, desk.packed);
+      return BytesInput.from(desk.packed.array(), 0, desk.packed.size());
     }
 
     @Override

@@ -30,6 +30,9 @@ import org.jspecify.annotations.Nullable;
 final class ChunkReader {
   private static final RunDecoder NO_RUNS = new RunDecoder(new byte[0], 0, 0, 1);
 
+  /** About the most that is copied at once, and so by which a merged page can be too large. */
+  private static final int STRETCH_BYTES = 8 << 10;
+
   private final ColumnDescriptor column;
   private final PrimitiveTypeName type;
   private final Iterator<Page> pages;
@@ -47,6 +50,7 @@ final class ChunkReader {
   private byte[] values = {};
   private int at;
   private int end;
+  private int stretchEntries;
 
   /** Of the entry that {@link #next} came to. */
   int repetition;
@@ -72,17 +76,30 @@ final class ChunkReader {
     return true;
   }
 
-  void copyValue(ColumnBuffer out) {
+  /** How many entries from this one on have its levels and can be taken together: at least 1. */
+  int alike() {
+    long repeats = Math.min(repetitions.repeats(), definitions.repeats());
+    return (int) Math.min(stretchEntries, 1 + Math.min(entriesLeft, repeats));
+  }
+
+  /** Moves over entries that are {@link #alike}, and leaves their values to be copied. */
+  void skipAlike(int count) {
+    entriesLeft -= count;
+    repetitions.skipRepeats(count);
+    definitions.skipRepeats(count);
+  }
+
+  void copyValues(int count, ColumnBuffer out) {
     if (indexes != null && dictionary != null) {
-      dictionary.write(indexes.next(), out);
+      dictionary.write(indexes, count, out);
     } else if (decoder == null) {
-      int size = out.plain.sizeAt(values, at, end);
-      out.addValue(values, at, size);
-      at += size;
+      at = out.addValues(count, values, at, end);
     } else {
       converted.clear();
-      out.plain.append(decoder, type, converted);
-      out.addValue(converted.array(), 0, converted.size());
+      for (int value = 0; value < count; value++) {
+        out.plain.append(decoder, type, converted);
+      }
+      out.addValues(count, converted.array(), 0, converted.size());
     }
   }
 
@@ -186,6 +203,7 @@ final class ChunkReader {
     values = body.array();
     at = startOf(body);
     end = endOf(body);
+    stretchEntries = stretchOf((end - at) / Math.max(1, entriesLeft));
     if (wanted == null || !body.hasRemaining()) {
       return;
     }
@@ -195,14 +213,32 @@ final class ChunkReader {
       }
       int width = body.get();
       indexes = runs(body, width);
+      stretchEntries = stretchOf(dictionary.longestBytes());
+    } else if (encoding == Encoding.PLAIN && type == BOOLEAN) {
+      unpackBooleans();
     } else if (encoding != Encoding.PLAIN || !isStoredAs(wanted)) {
       decoder = reader(encoding, ValuesType.VALUES, entriesLeft, body);
+      stretchEntries = wanted.widthBytes() == 0 ? 1 : stretchOf(wanted.widthBytes());
       // Old versions of parquet-java let a page's first value depend on the page before.
       if (decoder instanceof RequiresPreviousReader next
           && previous instanceof RequiresPreviousReader) {
         next.setPreviousReader(previous);
       }
     }
+  }
+
+  private static int stretchOf(int valueBytes) {
+    return 1 + STRETCH_BYTES / Math.max(Long.BYTES, valueBytes);
+  }
+
+  private void unpackBooleans() {
+    byte[] unpacked = new byte[(int) Math.min(entriesLeft, (long) (end - at) * Byte.SIZE)];
+    for (int i = 0; i < unpacked.length; i++) {
+      unpacked[i] = (byte) (values[at + i / Byte.SIZE] >> (i % Byte.SIZE) & 1);
+    }
+    values = unpacked;
+    at = 0;
+    end = unpacked.length;
   }
 
   private boolean isStoredAs(Plain plain) {

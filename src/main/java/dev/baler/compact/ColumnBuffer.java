@@ -18,9 +18,13 @@ import org.apache.parquet.schema.PrimitiveType;
  * One column of the row group being written. Columns share nothing, so they fill in parallel.
  *
  * <p>Pages use a dictionary until it is full, unless the first page shows that it does not pay.
+ * A dictionary that pays well may outgrow the usual size, into room that other columns leave.
  */
 final class ColumnBuffer {
   private static final int PAGE_ROWS = 20_000;
+
+  /** Readers hold a whole dictionary in memory. */
+  private static final int MOST_DICTIONARY_BYTES = 8 << 20;
 
   final Plain plain;
   final ChunkPages pages;
@@ -33,8 +37,8 @@ final class ColumnBuffer {
   private final Levels repetitions;
   private final Levels definitions;
   private ByteTable dictionary = new ByteTable();
-  private final Ints entryStarts = new Ints();
   private boolean hasDictionary;
+  private long mostDictionaryBytes;
 
   // The open page.
   private final Bytes values = new Bytes();
@@ -43,6 +47,7 @@ final class ColumnBuffer {
   private int entryCount;
   private int valueCount;
   private long plainBytes;
+  private int earlierDictionaryBytes;
 
   record Room(int pageBytes, int dictionaryBytes) {}
 
@@ -56,42 +61,48 @@ final class ColumnBuffer {
     this.hasDictionary = plain.type() != BOOLEAN;
   }
 
-  /** Comes before each row's first entry. A page ends only here. */
-  void beginRow() {
+  /**
+   * Comes before the rows' entries. A page ends only here.
+   *
+   * @return how many of them the page has room for, which is at least 1
+   */
+  int beginRows(long wanted) {
     if (rowCount == PAGE_ROWS || openBytes() >= room.pageBytes()) {
       endPage();
     }
-    rowCount++;
+    int count = (int) Math.min(wanted, PAGE_ROWS - rowCount);
+    rowCount += count;
+    return count;
   }
 
-  /** Adds a null, unless a value follows. */
-  void addLevels(int repetition, int definition) {
-    repetitions.add(repetition, 1);
-    definitions.add(definition, 1);
-    entryCount++;
+  /** Adds nulls, unless values follow. */
+  void addLevels(int count, int repetition, int definition) {
+    repetitions.add(repetition, count);
+    definitions.add(definition, count);
+    entryCount += count;
   }
 
-  void addNullRows(int definition, long rows) {
-    for (long left = rows; left > 0; ) {
-      beginRow();
-      int count = (int) Math.min(left, 1 + PAGE_ROWS - rowCount);
-      repetitions.add(0, count);
-      definitions.add(definition, count);
-      rowCount += count - 1;
-      entryCount += count;
-      left -= count;
+  /** Takes values in their {@link Plain} form, and returns where they end. */
+  int addValues(int count, byte[] bytes, int from, int end) {
+    if (!hasDictionary) {
+      int to = plain.endOf(count, bytes, from, end);
+      addPlain(count, bytes, from, to - from);
+      return to;
     }
-  }
-
-  /** Takes a value in its {@link Plain} form. */
-  void addValue(byte[] bytes, int at, int size) {
-    if (hasDictionary) {
+    int at = from;
+    for (int value = 0; value < count; value++) {
+      int size = plain.sizeAt(bytes, at, end);
       addEntry(intern(bytes, at, size), size);
-    } else {
-      values.add(bytes, at, size);
-      valueCount++;
-      plainBytes += size;
+      at += size;
     }
+    return at;
+  }
+
+  /** Only without a dictionary. */
+  void addPlain(int count, byte[] bytes, int at, int size) {
+    values.add(bytes, at, size);
+    valueCount += count;
+    plainBytes += size;
   }
 
   /** Whether {@link #intern} and {@link #addEntry} may be used in this row. */
@@ -100,11 +111,7 @@ final class ColumnBuffer {
   }
 
   int intern(byte[] bytes, int at, int size) {
-    int entry = dictionary.intern(bytes, at, size);
-    if (entry == entryStarts.size()) {
-      entryStarts.add(dictionary.content().size() - size);
-    }
-    return entry;
+    return dictionary.intern(bytes, at, size);
   }
 
   void addEntry(int entry, int size) {
@@ -113,9 +120,18 @@ final class ColumnBuffer {
     plainBytes += size;
   }
 
+  int dictionaryBytes() {
+    return dictionary.content().size();
+  }
+
+  /** Lets the dictionary grow by about this much from now on, even past its usual room. */
+  void offer(long spareBytes) {
+    mostDictionaryBytes = Math.min(MOST_DICTIONARY_BYTES, dictionaryBytes() + spareBytes);
+  }
+
   /** A little too high: it takes the open page and the dictionary not to compress. */
   long boundBytes() {
-    return pages.storedBytes() + openBytes() + dictionary.content().size() + pages.indexBytes();
+    return pages.storedBytes() + openBytes() + dictionaryBytes() + pages.indexBytes();
   }
 
   /** Ends the last page and the dictionary. */
@@ -136,7 +152,7 @@ final class ColumnBuffer {
     int width = Math.max(1, RunEncoder.bitWidth(Math.max(0, dictionary.size() - 1)));
     if (hasDictionary
         && pages.isEmpty()
-        && dictionary.content().size() + (long) valueCount * width / Byte.SIZE >= plainBytes) {
+        && dictionaryBytes() + (long) valueCount * width / Byte.SIZE >= plainBytes) {
       giveUpDictionary();
     }
     Bounds bounds = hasDictionary ? encodeIndexes(width) : encodeValues();
@@ -149,7 +165,8 @@ final class ColumnBuffer {
         rowCount,
         bounds.finish(entryCount - valueCount),
         hasDictionary ? ChunkPages.DICTIONARY : Encoding.PLAIN);
-    hasDictionary &= dictionary.content().size() < room.dictionaryBytes();
+    hasDictionary &= dictionaryBytes() < room.dictionaryBytes() || mayOutgrow();
+    earlierDictionaryBytes = dictionaryBytes();
     repetitions.begin();
     definitions.begin();
     values.recycle();
@@ -160,10 +177,16 @@ final class ColumnBuffer {
     plainBytes = 0;
   }
 
+  /** Whether there is spare room, and most of the open page was in the dictionary already. */
+  private boolean mayOutgrow() {
+    return dictionaryBytes() < mostDictionaryBytes
+        && dictionaryBytes() - earlierDictionaryBytes <= plainBytes / 2;
+  }
+
   private void giveUpDictionary() {
     byte[] content = dictionary.content().array();
     for (int i = 0; i < indexes.size(); i++) {
-      int at = entryStarts.get(indexes.get(i));
+      int at = dictionary.startOf(indexes.get(i));
       values.add(content, at, plain.sizeAt(content, at, content.length));
     }
     dictionary = new ByteTable();
@@ -176,21 +199,21 @@ final class ColumnBuffer {
     values.add(width);
     RunEncoder runs = new RunEncoder(values);
     runs.begin(width);
+    runs.addFirst(indexes);
+    runs.end();
     for (int i = 0; i < indexes.size(); i++) {
-      runs.add(indexes.get(i), 1);
       used.set(indexes.get(i));
     }
-    runs.end();
-    used.stream().forEach(entry -> bounds.add(entryStarts.get(entry)));
+    for (int entry = used.nextSetBit(0); entry >= 0; entry = used.nextSetBit(entry + 1)) {
+      bounds.add(dictionary.startOf(entry), dictionary.startOf(entry + 1));
+    }
     return bounds;
   }
 
   private Bounds encodeValues() {
     byte[] bytes = values.array();
     Bounds bounds = new Bounds(type, bytes);
-    for (int at = 0; at < values.size(); ) {
-      at = bounds.add(at);
-    }
+    bounds.add(0, values.size());
     if (plain.type() == BOOLEAN) {
       for (int i = 0; i < valueCount; i++) {
         int bit = i % Byte.SIZE;

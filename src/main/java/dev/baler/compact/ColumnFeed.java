@@ -34,7 +34,11 @@ abstract sealed class ColumnFeed {
 
     @Override
     void writeRows(long rows, ColumnBuffer out) {
-      out.addNullRows(definition, rows);
+      for (long left = rows; left > 0; ) {
+        int count = out.beginRows(left);
+        out.addLevels(count, 0, definition);
+        left -= count;
+      }
     }
   }
 
@@ -52,9 +56,9 @@ abstract sealed class ColumnFeed {
     @Override
     void writeRows(long rows, ColumnBuffer out) {
       for (long row = 0; row < rows; row++) {
-        out.beginRow();
-        out.addLevels(0, 1);
-        out.addValue(value.array(), 0, value.size());
+        out.beginRows(1);
+        out.addLevels(1, 0, 1);
+        out.addValues(1, value.array(), 0, value.size());
       }
     }
   }
@@ -81,14 +85,14 @@ abstract sealed class ColumnFeed {
         if (stored != null && !stored.next()) {
           throw miscounted();
         }
-        out.beginRow();
-        out.addLevels(0, 1);
+        out.beginRows(1);
+        out.addLevels(1, 0, 1);
         if (stored != null && stored.definition == storedDefinition) {
-          stored.copyValue(out);
+          stored.copyValues(1, out);
         } else {
           value.clear();
           value.addLong(next);
-          out.addValue(value.array(), 0, value.size());
+          out.addValues(1, value.array(), 0, value.size());
         }
       }
     }
@@ -118,29 +122,31 @@ abstract sealed class ColumnFeed {
     void writeRows(long rows, ColumnBuffer out) {
       long left = rows;
       for (; hasEntry && (left > 0 || in.repetition != 0); hasEntry = in.next()) {
+        int count = 1;
         if (in.repetition == 0) {
-          out.beginRow();
-          left--;
+          count = out.beginRows(Math.min(left, in.alike()));
+          in.skipAlike(count - 1);
+          left -= count;
         }
-        writeEntry(in.repetition, in.definition, out);
+        writeEntries(count, in.repetition, in.definition, out);
       }
       if (left > 0 || hasEntry == isFinished()) {
         throw miscounted();
       }
     }
 
-    private void writeEntry(int repetition, int level, ColumnBuffer out) {
+    private void writeEntries(int count, int repetition, int level, ColumnBuffer out) {
       int deepest = definitions.length - 1;
       if (!hasValues) {
         if (repetition <= maxRepetition) {
-          out.addLevels(repetition, definitions[Math.min(level, deepest)]);
+          out.addLevels(count, repetition, definitions[Math.min(level, deepest)]);
         }
       } else if (level > deepest || repetition > maxRepetition) {
         throw Unfit.damaged("a column is nested deeper than its schema");
       } else {
-        out.addLevels(repetition, definitions[level]);
+        out.addLevels(count, repetition, definitions[level]);
         if (level == deepest) {
-          in.copyValue(out);
+          in.copyValues(count, out);
         }
       }
     }

@@ -12,7 +12,6 @@ import org.apache.parquet.hadoop.ParquetFileWriter;
 import org.apache.parquet.hadoop.metadata.BlockMetaData;
 import org.apache.parquet.hadoop.metadata.ColumnChunkMetaData;
 import org.apache.parquet.io.DelegatingSeekableInputStream;
-import org.apache.parquet.io.LocalOutputFile;
 import org.apache.parquet.io.SeekableInputStream;
 
 /**
@@ -35,6 +34,10 @@ final class MergedFile implements AutoCloseable {
   private final ParquetFileWriter out;
   private final long groupFooterBytes;
   private final long groupBytes;
+
+  /** For the open pages of all columns together, and again for their dictionaries. */
+  private final long openBytes;
+
   private List<ColumnBuffer> buffers = List.of();
   private long bufferedRows;
   private long bufferedBytes;
@@ -46,6 +49,7 @@ final class MergedFile implements AutoCloseable {
     this.recipe = recipe;
     this.cpu = bench.workers().cpu;
     this.groupBytes = bench.limits().groupBytes();
+    this.openBytes = groupBytes / 6;
     this.columns = recipe.schema().getColumns();
     this.groupFooterBytes = groupFooterBytes(recipe);
     this.footerBytes = groupFooterBytes / 4 + recipe.metadata().toString().length();
@@ -75,7 +79,7 @@ final class MergedFile implements AutoCloseable {
   private static ParquetFileWriter start(Path path, Recipe recipe) throws IOException {
     ParquetFileWriter out =
         new ParquetFileWriter(
-            new LocalOutputFile(path),
+            new BufferedFile(path),
             recipe.schema(),
             ParquetFileWriter.Mode.CREATE,
             0,
@@ -100,8 +104,6 @@ final class MergedFile implements AutoCloseable {
   /** Encodes rows again, a column at a time. Throws {@link Spoiled} if an input is at fault. */
   void write(List<Slice> slices) throws IOException {
     if (buffers.isEmpty()) {
-      // For the open pages of all columns together, and again for their dictionaries.
-      long openBytes = groupBytes / 6;
       ColumnBuffer.Room room =
           new ColumnBuffer.Room(
               shareOf(Math.min(openBytes, recipe.targetBytes() / 16)), shareOf(openBytes));
@@ -110,6 +112,7 @@ final class MergedFile implements AutoCloseable {
               .map(column -> new ColumnBuffer(recipe.schema(), column, recipe.codec(), room))
               .toList();
     }
+    shareSpareRoom();
     cpu.forEachIndex(columns.size(), column -> slices.forEach(slice -> feed(slice, column)));
     long added = slices.stream().mapToLong(Slice::rows).sum();
     rows += added;
@@ -118,6 +121,11 @@ final class MergedFile implements AutoCloseable {
     if (bufferedBytes >= groupBytes || bufferedRows >= GROUP_ROWS) {
       flush();
     }
+  }
+
+  private void shareSpareRoom() {
+    long spareBytes = openBytes - buffers.stream().mapToLong(ColumnBuffer::dictionaryBytes).sum();
+    buffers.forEach(buffer -> buffer.offer(spareBytes / buffers.size()));
   }
 
   private int shareOf(long bytes) {
@@ -142,7 +150,7 @@ final class MergedFile implements AutoCloseable {
       Content held;
       try {
         held = source.content.holding(chunk.getStartingPos(), length);
-        new Pages(held, source.chunk(i), length).check();
+        Pages.check(held, source.chunk(i), length);
       } catch (Unfit e) {
         throw new Spoiled(source.input, e);
       }

@@ -205,7 +205,7 @@ final class Merger {
       Footer footer = Footer.of(content);
       List<Chunk> chunks =
           footer.groups().stream().flatMap(group -> group.chunks().stream()).toList();
-      bench.workers().cpu.forEach(chunks, chunk -> new Pages(content, chunk, READ_BACK_BYTES).check());
+      bench.workers().cpu.forEach(chunks, chunk -> Pages.check(content, chunk, READ_BACK_BYTES));
       return footer.stored();
     } catch (Unfit e) {
       throw unsound("is " + e.getMessage());

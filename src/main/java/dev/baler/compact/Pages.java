@@ -30,18 +30,24 @@ final class Pages extends AbstractIterator<Page> {
 
   private final Chunk chunk;
   private final Cursor in;
+  private final boolean onlyChecked;
   private long valuesLeft;
 
   /** Fetches {@code blockBytes} at a time, unless the content holds the chunk. */
   Pages(Content content, Chunk chunk, int blockBytes) {
+    this(content, chunk, blockBytes, false);
+  }
+
+  private Pages(Content content, Chunk chunk, int blockBytes, boolean onlyChecked) {
+    this.onlyChecked = onlyChecked;
     this.chunk = chunk;
     this.in = content.cursor(chunk.offset(), chunk.storedBytes(), blockBytes);
     this.valuesLeft = chunk.entries();
   }
 
   /** Reads every page, only to see that it is sound. */
-  void check() {
-    forEachRemaining(page -> {});
+  static void check(Content content, Chunk chunk, int blockBytes) {
+    new Pages(content, chunk, blockBytes, true).forEachRemaining(page -> {});
   }
 
   /** The same pages in the form that parquet-java's column reader takes. */
@@ -162,6 +168,10 @@ final class Pages extends AbstractIterator<Page> {
 
   private BytesInput plain(byte[] packed, int length) throws IOException {
     try {
+      if (onlyChecked) {
+        Codecs.check(chunk.codec(), packed, length);
+        return BytesInput.empty();
+      }
       return BytesInput.from(Codecs.decompress(chunk.codec(), packed, length));
     } catch (UnsupportedOperationException e) {
       throw new Unfit(Unfit.Reason.UNSUPPORTED, e.getMessage());

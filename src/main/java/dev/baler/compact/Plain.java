@@ -39,7 +39,23 @@ record Plain(PrimitiveTypeName type, int widthBytes) {
         type == BINARY
             ? Integer.BYTES + Integer.toUnsignedLong(Bytes.intAt(bytes, at))
             : widthBytes;
-    if (size > end - at) {
+    return within(size, end - at);
+  }
+
+  /** Where this many values from this offset end, which has to be by {@code end}. */
+  int endOf(int count, byte[] bytes, int from, int end) {
+    if (type != BINARY) {
+      return from + within((long) count * widthBytes, end - from);
+    }
+    int at = from;
+    for (int value = 0; value < count; value++) {
+      at += sizeAt(bytes, at, end);
+    }
+    return at;
+  }
+
+  private static int within(long size, int room) {
+    if (size > room) {
       throw Unfit.damaged("a page ends before its values do");
     }
     return (int) size;

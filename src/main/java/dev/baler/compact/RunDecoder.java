@@ -43,6 +43,15 @@ final class RunDecoder {
     return value;
   }
 
+  /** How many of the coming values are known to equal the last. */
+  long repeats() {
+    return packed ? 0 : runLeft;
+  }
+
+  void skipRepeats(int count) {
+    runLeft -= count;
+  }
+
   private void beginRun() {
     long header = 0;
     long part = 0x80;

@@ -1,5 +1,6 @@
 package dev.baler.format;
 
+import dev.baler.schema.Bytes;
 import com.aayushatharva.brotli4j.Brotli4jLoader;
 import com.aayushatharva.brotli4j.decoder.BrotliInputStream;
 import com.github.luben.zstd.Zstd;
@@ -7,7 +8,6 @@ import com.google.common.base.Suppliers;
 import io.airlift.compress.Decompressor;
 import io.airlift.compress.lz4.Lz4Decompressor;
 import io.airlift.compress.lzo.LzoDecompressor;
-import io.airlift.compress.snappy.SnappyCompressor;
 import io.airlift.compress.snappy.SnappyDecompressor;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
@@ -38,14 +38,26 @@ public final class Codecs {
     return new Reading();
   }
 
-  /** Only for Snappy, Zstandard and gzip. */
-  public static byte[] compress(CompressionCodec codec, byte[] plain) throws IOException {
-    return switch (codec) {
-      case SNAPPY -> snappy(plain);
-      case ZSTD -> Zstd.compress(plain);
-      case GZIP -> gzip(plain);
+  /** Appends the compressed form of {@code plain}. Only for Snappy, Zstandard and gzip. */
+  public static void compress(CompressionCodec codec, Bytes plain, Bytes packed) throws IOException {
+    switch (codec) {
+      case SNAPPY -> snappy().compress(plain, packed);
+      case ZSTD -> packed.add(Zstd.compress(plain.toArray()));
+      case GZIP -> packed.add(gzip(plain.toArray()));
       default -> throw new IllegalArgumentException(codec + " is not written");
-    };
+    }
+  }
+
+  /** Fails wherever {@link #decompress} would, and is faster if the codec can tell without it. */
+  public static void check(CompressionCodec codec, byte[] packed, int length) throws IOException {
+    boolean sound =
+        codec == CompressionCodec.SNAPPY
+            && NATIVE_SNAPPY.get()
+            && Snappy.isValidCompressedBuffer(packed)
+            && Snappy.uncompressedLength(packed) == length;
+    if (!sound) {
+      decompress(codec, packed, length);
+    }
   }
 
   /**
@@ -87,13 +99,8 @@ public final class Codecs {
     return cut(plain, Snappy.uncompress(packed, 0, packed.length, plain, 0));
   }
 
-  private static byte[] snappy(byte[] plain) throws IOException {
-    if (NATIVE_SNAPPY.get()) {
-      return Snappy.compress(plain);
-    }
-    SnappyCompressor snappy = new SnappyCompressor();
-    byte[] packed = new byte[snappy.maxCompressedLength(plain.length)];
-    return cut(packed, snappy.compress(plain, 0, plain.length, packed, 0, packed.length));
+  private static Compressor snappy() {
+    return NATIVE_SNAPPY.get() ? new Compressor.NativeSnappy() : new Compressor.JavaSnappy();
   }
 
   private static byte[] gzip(byte[] plain) throws IOException {

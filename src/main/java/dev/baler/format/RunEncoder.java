@@ -40,7 +40,7 @@ public final class RunEncoder {
   }
 
   /** Adds the first values since {@link #begin}. It looks for runs only in whole groups. */
-  void addFirst(Ints values) {
+  public void addFirst(Ints values) {
     int at = 0;
     while (at + GROUP <= values.size()) {
       int first = values.get(at);

@@ -44,6 +44,11 @@ public final class ByteTable {
     return content;
   }
 
+  /** Where an entry is in the content. That after the last is at its end. */
+  public int startOf(int entry) {
+    return starts[entry];
+  }
+
   public long heapBytes() {
     return content.array().length + 2L * Integer.BYTES * slots.length;
   }
