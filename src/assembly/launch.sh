@@ -60,6 +60,13 @@ young_options() {
   esac
 }
 
+# compact_options COMMAND. What outlives one collection is the row group in progress, which would
+# be copied again at each. And with less inlining the compiler takes half the CPU.
+compact_options() {
+  [ "${1:-}" != compact ] ||
+    echo -XX:MaxTenuringThreshold=0 -XX:FreqInlineSize=100 -XX:InlineSmallCode=1000
+}
+
 # Before Java 22 a thread in native code, such as LZ4's, holds up collection, and an allocation that
 # has waited twice for that fails as if the heap were full.
 native_code_options() {
@@ -73,5 +80,6 @@ launch() {
   use_utf8
   # shellcheck disable=SC2046,SC2086
   exec "$java" -XX:+ExitOnOutOfMemoryError -XX:+DisplayVMOutputToStderr $(quiet_options) \
-    $(native_code_options) $(heap_options) $(young_options "${2:-}") ${JAVA_OPTS:-} -jar "$@"
+    $(native_code_options) $(heap_options) $(young_options "${2:-}") \
+    $(compact_options "${2:-}") ${JAVA_OPTS:-} -jar "$@"
 }

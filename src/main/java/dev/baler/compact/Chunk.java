@@ -24,7 +24,8 @@ record Chunk(
     long rawBytes) {
 
   /** Stands for a chunk that is in another file. It alone has no path. */
-  private static final Chunk ELSEWHERE = new Chunk(List.of(), CompressionCodec.UNCOMPRESSED, 0, 0, 0, 0);
+  private static final Chunk ELSEWHERE =
+      new Chunk(List.of(), CompressionCodec.UNCOMPRESSED, 0, 0, 0, 0);
 
   /** Reads a {@code ColumnChunk} of {@code parquet.thrift}. */
   static Chunk read(ThriftReader in) throws IOException {

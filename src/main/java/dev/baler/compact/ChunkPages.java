@@ -1,7 +1,5 @@
 package dev.baler.compact;
 
-import java.io.OutputStream;
-import dev.baler.format.Codecs;
 import dev.baler.schema.Bytes;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -12,11 +10,9 @@ import org.apache.parquet.column.Encoding;
 import org.apache.parquet.column.page.DictionaryPage;
 import org.apache.parquet.column.page.PageWriter;
 import org.apache.parquet.column.statistics.Statistics;
-import org.apache.parquet.compression.CompressionCodecFactory.BytesInputCompressor;
 import org.apache.parquet.format.CompressionCodec;
 import org.apache.parquet.hadoop.ColumnChunkPageWriteStore;
 import org.apache.parquet.hadoop.ParquetFileWriter;
-import org.apache.parquet.hadoop.metadata.CompressionCodecName;
 import org.apache.parquet.schema.GroupType;
 import org.apache.parquet.schema.MessageType;
 import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
@@ -34,18 +30,19 @@ final class ChunkPages {
   /** A page's entries in the offset index and the column index, which come at the file's end. */
   private static final int PAGE_INDEX_BYTES = 40;
 
-  private static final ThreadLocal<Desk> DESKS = ThreadLocal.withInitial(Desk::new);
-
+  private final PageCompressor compressor;
   private final ColumnChunkPageWriteStore store;
   private final PageWriter writer;
   private final int pageIndexBytes;
   private int count;
+  private Encoding lastEncoding = Encoding.PLAIN;
 
   ChunkPages(MessageType schema, ColumnDescriptor column, CompressionCodec codec) {
+    this.compressor = new PageCompressor(codec);
     this.store =
         ColumnChunkPageWriteStore.builder()
             .withSchema(new MessageType(schema.getName(), only(schema, column.getPath(), 0)))
-            .withCompressorProvider(unused -> new Compressor(codec))
+            .withCompressorProvider(unused -> compressor)
             .withAllocator(new HeapByteBufferAllocator())
             .withColumnIndexTruncateLength(BOUND_BYTES)
             .withPageWriteChecksumEnabled(true)
@@ -66,6 +63,10 @@ final class ChunkPages {
 
   void add(BytesInput body, int entries, int rows, Statistics<?> statistics, Encoding values) {
     count++;
+    if (values != lastEncoding) {
+      compressor.forget();
+      lastEncoding = values;
+    }
     try {
       writer.writePage(body, entries, rows, statistics, Encoding.RLE, Encoding.RLE, values);
     } catch (IOException e) {
@@ -74,6 +75,7 @@ final class ChunkPages {
   }
 
   void addDictionary(Bytes content, int entries) {
+    compressor.forget();
     try {
       writer.writeDictionaryPage(
           new DictionaryPage(
@@ -98,42 +100,5 @@ final class ChunkPages {
 
   void writeTo(ParquetFileWriter file) throws IOException {
     store.flushToFileWriter(file);
-  }
-
-  /** One thread's room for a page before and after it is compressed. */
-  private static final class Desk extends OutputStream {
-    final Bytes plain = new Bytes();
-    final Bytes packed = new Bytes();
-
-    @Override
-    public void write(int oneByte) {
-      plain.add(oneByte);
-    }
-
-    @Override
-    public void write(byte[] bytes, int offset, int length) {
-      plain.add(bytes, offset, length);
-    }
-  }
-
-  private record Compressor(CompressionCodec codec) implements BytesInputCompressor {
-    /** The result lasts until this thread's next page, as with parquet-java's own codecs. */
-    @Override
-    public BytesInput compress(BytesInput page) throws IOException {
-      Desk desk = DESKS.get();
-      desk.plain.clear();
-      desk.packed.clear();
-      page.writeAllTo(desk);
-      Codecs.compress(codec, desk.plain, desk.packed);
-      return BytesInput.from(desk.packed.array(), 0, desk.packed.size());
-    }
-
-    @Override
-    public CompressionCodecName getCodecName() {
-      return CompressionCodecName.fromParquet(codec);
-    }
-
-    @Override
-    public void release() {}
   }
 }

@@ -17,8 +17,8 @@ import org.apache.parquet.schema.PrimitiveType;
 /**
  * One column of the row group being written. Columns share nothing, so they fill in parallel.
  *
- * <p>Pages use a dictionary until it is full, unless the first page shows that it does not pay.
- * A dictionary that pays well may outgrow the usual size, into room that other columns leave.
+ * <p>Pages use a dictionary until it is full, unless the first page shows that it does not pay. A
+ * dictionary that pays well may outgrow the usual size, into room that other columns leave.
  */
 final class ColumnBuffer {
   private static final int PAGE_ROWS = 20_000;

@@ -1,10 +1,10 @@
 package dev.baler.compact;
 
-import org.apache.parquet.format.RowGroup;
 import java.io.IOException;
 import java.util.List;
 import org.apache.parquet.format.Encoding;
 import org.apache.parquet.format.FileMetaData;
+import org.apache.parquet.format.RowGroup;
 import org.apache.parquet.format.converter.ParquetMetadataConverter;
 import org.apache.parquet.hadoop.metadata.BlockMetaData;
 import org.apache.parquet.hadoop.metadata.ParquetMetadata;

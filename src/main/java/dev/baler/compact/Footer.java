@@ -1,18 +1,18 @@
 package dev.baler.compact;
 
 import static dev.baler.compact.ThriftReader.END;
-import dev.baler.schema.Bytes;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.baler.compact.Unfit.Reason;
+import dev.baler.schema.Bytes;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.List;
 import org.apache.parquet.format.CompressionCodec;
 import org.apache.parquet.format.FileMetaData;
 import org.apache.parquet.format.Util;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A footer whose numbers add up. Only what locates the pages is parsed at once, because all of it

@@ -1,6 +1,5 @@
 package dev.baler.compact;
 
-import org.apache.parquet.format.FileMetaData;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -10,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.regex.Pattern;
+import org.apache.parquet.format.FileMetaData;
 import org.apache.parquet.format.Type;
 import org.jspecify.annotations.Nullable;
 

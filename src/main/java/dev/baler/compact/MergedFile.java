@@ -27,6 +27,8 @@ final class MergedFile implements AutoCloseable {
   /** The next rows of a source. */
   record Slice(RowSource source, long rows) {}
 
+  final EarlySync earlySync;
+
   private final Path path;
   private final Recipe recipe;
   private final Workers.Pool cpu;
@@ -46,6 +48,7 @@ final class MergedFile implements AutoCloseable {
 
   MergedFile(Path path, Recipe recipe, Bench bench) throws IOException {
     this.path = path;
+    this.earlySync = new EarlySync(path, bench.workers());
     this.recipe = recipe;
     this.cpu = bench.workers().cpu;
     this.groupBytes = bench.limits().groupBytes();
@@ -157,9 +160,8 @@ final class MergedFile implements AutoCloseable {
       SeekableInputStream in = seekable(held.cursor(chunk.getStartingPos(), length, length));
       out.appendColumnChunk(columns.get(i), in, chunk, null, null, null);
     }
-    out.endBlock();
+    endGroup();
     rows += block.getRowCount();
-    footerBytes += groupFooterBytes;
   }
 
   private static SeekableInputStream seekable(Cursor stream) {
@@ -187,10 +189,15 @@ final class MergedFile implements AutoCloseable {
       buffer.pages.writeTo(out);
       footerBytes += buffer.pages.indexBytes();
     }
-    out.endBlock();
-    footerBytes += groupFooterBytes;
+    endGroup();
     buffers = List.of();
     bufferedRows = 0;
+  }
+
+  private void endGroup() throws IOException {
+    out.endBlock();
+    footerBytes += groupFooterBytes;
+    earlySync.grownTo(out.getPos());
   }
 
   /** Completes the file, which lasts until this is closed. */

@@ -1,6 +1,5 @@
 package dev.baler.compact;
 
-import org.apache.parquet.format.FileMetaData;
 import dev.baler.compact.MergedFile.Slice;
 import dev.baler.compact.ReadAhead.Opened;
 import dev.baler.store.Ranges;
@@ -15,6 +14,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import org.apache.parquet.format.FileMetaData;
 import org.apache.parquet.hadoop.metadata.BlockMetaData;
 import org.jspecify.annotations.Nullable;
 
@@ -96,8 +96,8 @@ final class Merger {
         step(file);
       } while (!isDone(file));
       FileMetaData footer = readBack(file.finish());
-      finished.accept(
-          new Merged(path, MergedNames.next(rewrites + 1), Files.size(path), footer));
+      file.earlySync.await();
+      finished.accept(new Merged(path, MergedNames.next(rewrites + 1), Files.size(path), footer));
       return footer.getNum_rows();
     } catch (IOException e) {
       throw Scratch.failure(path, e);
@@ -148,7 +148,10 @@ final class Merger {
           Math.max(learntBytes, (double) source.group.rawBytes() / source.group.rows());
       long rows = Math.min(source.rowsLeft, Math.min(rowBudget, (long) (budget / rowBytes)));
       if (!slices.isEmpty()
-          && (block != null || rows < source.rowsLeft || heapBytes > 2 * stepBytes)) {
+          && (block != null
+              || rows < source.rowsLeft
+              || heapBytes > 2 * stepBytes
+              || slices.size() >= inputs.windowFiles)) {
         break;
       }
       if (block != null) {

@@ -21,7 +21,11 @@ import org.jspecify.annotations.Nullable;
 /** Opens inputs in order, several at a time. Small ones are also decompressed. */
 final class ReadAhead {
 
-  private static final int WINDOW_FILES = 512;
+  private static final int MOST_WINDOW_FILES = 512;
+
+  /** From a disk, few enough that they are still in the processor's cache when they are merged. */
+  private static final int WINDOW_FILES_PER_THREAD = 64;
+
   private static final int HELD_BYTES = 4 << 20;
 
   /** The footer's and the pages' objects, for each column of a file. */
@@ -31,6 +35,9 @@ final class ReadAhead {
   record Opened(Input input, Deque<RowSource> sources) {}
 
   private record Pending(Input input, long heapBytes, CompletableFuture<Opened> opened) {}
+
+  /** The most that are opened ahead. */
+  final int windowFiles;
 
   private final Deque<Input> unopened;
   private final Deque<Pending> window = new ArrayDeque<>();
@@ -42,6 +49,10 @@ final class ReadAhead {
   private long bytesLeft;
 
   ReadAhead(List<Input> inputs, Recipe recipe, Bench bench, BiConsumer<Input, Unfit> skipped) {
+    this.windowFiles =
+        bench.workers().local
+            ? Math.min(MOST_WINDOW_FILES, WINDOW_FILES_PER_THREAD * bench.limits().threads())
+            : MOST_WINDOW_FILES;
     this.unopened = new ArrayDeque<>(inputs);
     this.bench = bench;
     this.skipped = skipped;
@@ -95,7 +106,7 @@ final class ReadAhead {
 
   private void fill() {
     while (!unopened.isEmpty()
-        && window.size() < WINDOW_FILES
+        && window.size() < windowFiles
         && windowBytes < bench.limits().groupBytes() / 6) {
       Input input = unopened.remove();
       long heapBytes = heapBytes(input);

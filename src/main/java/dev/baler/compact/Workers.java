@@ -19,6 +19,9 @@ final class Workers implements AutoCloseable {
   final Pool io;
   final Pool cpu;
 
+  /** Whether no file is in a bucket. */
+  final boolean local;
+
   record Pool(ExecutorService executor, int threads) {
     static Pool of(String name, int threads) {
       var factory = new ThreadFactoryBuilder().setNameFormat(name + "-%d").setDaemon(true).build();
@@ -49,6 +52,7 @@ final class Workers implements AutoCloseable {
 
   /** Uses many more threads for a bucket, where they mostly wait. */
   Workers(Limits limits, boolean local) {
+    this.local = local;
     int forFolders = local ? 2 * limits.threads() : Math.max(1, limits.requests() / 4);
     folders = Pool.of("compact", Math.min(forFolders, FOLDERS_IN_FLIGHT));
     io =

@@ -1,10 +1,10 @@
 package dev.baler.format;
 
-import dev.baler.schema.Bytes;
 import com.aayushatharva.brotli4j.Brotli4jLoader;
 import com.aayushatharva.brotli4j.decoder.BrotliInputStream;
 import com.github.luben.zstd.Zstd;
 import com.google.common.base.Suppliers;
+import dev.baler.schema.Bytes;
 import io.airlift.compress.Decompressor;
 import io.airlift.compress.lz4.Lz4Decompressor;
 import io.airlift.compress.lzo.LzoDecompressor;
@@ -39,7 +39,8 @@ public final class Codecs {
   }
 
   /** Appends the compressed form of {@code plain}. Only for Snappy, Zstandard and gzip. */
-  public static void compress(CompressionCodec codec, Bytes plain, Bytes packed) throws IOException {
+  public static void compress(CompressionCodec codec, Bytes plain, Bytes packed)
+      throws IOException {
     switch (codec) {
       case SNAPPY -> snappy().compress(plain, packed);
       case ZSTD -> packed.add(Zstd.compress(plain.toArray()));

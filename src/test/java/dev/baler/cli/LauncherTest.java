@@ -125,6 +125,12 @@ class LauncherTest {
     assertThat(finish(start()).stdout()).contains("--enable-native-access", "unsafe");
   }
 
+  @Test
+  void tunesTheJvmForCompactAlone() throws Exception {
+    assertThat(finish(start("compact")).stdout()).contains("-XX:MaxTenuringThreshold=0");
+    assertThat(finish(start("serve")).stdout()).doesNotContain("Tenuring");
+  }
+
   private Process start(String... args) throws IOException {
     ProcessBuilder builder =
         new ProcessBuilder(Stream.concat(Stream.of("./link"), Stream.of(args)).toList())

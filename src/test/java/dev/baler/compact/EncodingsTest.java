@@ -22,6 +22,7 @@ import org.apache.parquet.io.ColumnIOFactory;
 import org.apache.parquet.io.LocalInputFile;
 import org.apache.parquet.io.api.Binary;
 import org.apache.parquet.schema.MessageType;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -31,7 +32,8 @@ class EncodingsTest {
   private static final String FIELDS =
       """
       required boolean b; optional int32 i; optional int32 u (INTEGER(32,false)); required int64 l;
-      optional float f; optional double d; optional binary s (STRING); optional int96 t;
+      optional int64 ul (INTEGER(64,false)); optional float f; optional double d;
+      optional binary s (STRING); optional int96 t;
       optional fixed_len_byte_array(5) dec (DECIMAL(10,2)); optional fixed_len_byte_array(3) x;
       repeated group g { optional boolean gb; repeated binary gs; }
       """;
@@ -71,12 +73,54 @@ class EncodingsTest {
         .isEqualTo(Duck.value("select count(s) || ' ' || sum(l) from " + Duck.table(tree)));
   }
 
+  @Test
+  void aDictionaryGrowsWhileItPaysAndRandomIdsAreOnlyWrapped() throws IOException {
+    for (int file = 0; file < 2; file++) {
+      Trees.write(
+          tree.resolve(file + ".parquet"),
+          """
+          select md5(range::varchar) id, md5((range // 4)::varchar) visit,
+            'https://shop.example/' || range url
+          from range(%d, %d)
+          """
+              .formatted(file * 100_000, (file + 1) * 100_000));
+    }
+
+    Trees.into(tree, output);
+
+    assertThat(Trees.digest(output)).isEqualTo(Trees.digest(tree));
+    List<ColumnChunkMetaData> chunks = chunksOfOutput();
+    assertThat(chunks.get(1).getEncodingStats().hasNonDictionaryEncodedPages()).isFalse();
+    assertThat(chunks.get(1).getTotalUncompressedSize()).isGreaterThan(1_800_000);
+    assertThat(chunks.get(2).getTotalSize())
+        .isLessThan(chunks.get(2).getTotalUncompressedSize() / 3);
+    assertThat(
+            Duck.value("select count(*) from " + Duck.table(output) + " where id = md5('30000')"))
+        .hasToString("1");
+  }
+
+  private List<ColumnChunkMetaData> chunksOfOutput() throws IOException {
+    try (var file = open(output.resolve(Trees.parquet(output).get(0)))) {
+      return file.getRowGroups().get(0).getColumns();
+    }
+  }
+
+  private static ParquetFileReader open(Path file) throws IOException {
+    return ParquetFileReader.open(
+        new LocalInputFile(file),
+        ParquetReadOptions.builder(new PlainParquetConfiguration())
+            .withCodecFactory(Codecs.forReading())
+            .usePageChecksumVerification(true)
+            .build());
+  }
+
   private static void fill(Group row, Random random, int distinct, double nullShare) {
     Random values = new Random(random.nextInt(distinct) * 0x9E3779B97F4A7C15L);
     row.append("b", values.nextBoolean()).append("l", values.nextLong());
     if (random.nextDouble() >= nullShare) {
       row.append("i", values.nextInt())
           .append("u", values.nextInt())
+          .append("ul", values.nextLong())
           .append("f", (float) values.nextGaussian())
           .append("d", values.nextGaussian())
           .append(
@@ -113,12 +157,7 @@ class EncodingsTest {
 
     Read(Path folder) throws IOException {
       for (String key : Trees.parquet(folder)) {
-        ParquetReadOptions options =
-            ParquetReadOptions.builder(new PlainParquetConfiguration())
-                .withCodecFactory(Codecs.forReading())
-                .usePageChecksumVerification(true)
-                .build();
-        try (var file = ParquetFileReader.open(new LocalInputFile(folder.resolve(key)), options)) {
+        try (var file = open(folder.resolve(key))) {
           file.getRowGroups().forEach(group -> add(group.getColumns()));
           MessageType schema = file.getFileMetaData().getSchema();
           for (PageReadStore pages = file.readNextRowGroup();
