@@ -113,6 +113,7 @@ public final class Kafka implements Broker {
   @Override
   public synchronized void close() {
     closed = true;
+    links.forEach(StreamLink::silence);
     brokers.close();
     if (producer != null) {
       producer.close(Duration.ZERO);

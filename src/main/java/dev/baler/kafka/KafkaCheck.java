@@ -51,6 +51,7 @@ public final class KafkaCheck {
         checkTopics(brokers, stream);
         checkOwnTopic(brokers, kafka.nameFor(stream), brokerCount);
         checkGroup(brokers, stream);
+        checkTakeOver(brokers, stream);
       }
     }
   }
@@ -91,6 +92,17 @@ public final class KafkaCheck {
     } else {
       OwnTopic.verify(name, brokers.configOf(name), settings.limits());
       passed.accept("topic " + name);
+    }
+  }
+
+  /** The group may have members, since the sink that it belongs to is stopped after the check. */
+  private void checkTakeOver(Brokers brokers, String stream) {
+    KafkaSettings.Input input = kafka.stream(stream);
+    if (input.start() instanceof KafkaSettings.Start.After after
+        && !input.topics().isEmpty()
+        && !Origin.hasBegun(Ledgers.headOf(stores, settings, stream))) {
+      var unused = Origin.offsetsOf(brokers, brokers.describe(input.topics()), after.group());
+      passed.accept("group " + after.group() + " has offsets to start from");
     }
   }
 

@@ -49,14 +49,18 @@ record Origin(String headId, Location ledger, Map<String, Long> startOffsets) {
     if (context.settings().logTopic() != null) {
       wanted.put(Head.LOG_TOPIC_NOTE + context.name(), "");
     }
-    boolean begun = found.filter(head -> head.notes().containsKey(START_NOTE)).isPresent();
-    if (!begun && !context.foreignTopics().isEmpty()) {
+    if (!hasBegun(found) && !context.foreignTopics().isEmpty()) {
       Start from = start.get();
       Topics topics = context.brokers().describe(context.foreignTopics());
       wanted.put(START_NOTE, write(topics.bySource(offsets(context.brokers(), topics, from))));
     }
     Head head = notes.establish(wanted);
     return new Origin(head.id(), notes.location(), read(head.notes().getOrDefault(START_NOTE, "")));
+  }
+
+  /** Whether a start has used {@code kafka-start}, which from then on has no effect. */
+  static boolean hasBegun(Optional<Head> head) {
+    return head.filter(found -> found.notes().containsKey(START_NOTE)).isPresent();
   }
 
   /** Throws unless the group's offsets were committed for this very ledger. */
@@ -125,16 +129,23 @@ record Origin(String headId, Location ledger, Map<String, Long> startOffsets) {
   }
 
   private static Map<TopicPartition, Long> takeOver(Brokers brokers, Topics topics, String group) {
-    String setting = "kafka-start names the group " + group;
     if (!brokers.members(group).isEmpty()) {
       throw new StartException(
-          setting + ", which has live members that would write the same records. Stop them first",
+          "kafka-start names the group "
+              + group
+              + ", which has live members that would write the same records. Stop them first",
           null);
     }
+    return offsetsOf(brokers, topics, group);
+  }
+
+  /** How far the group that {@code kafka-start} names has got. Throws if it has no offsets. */
+  static Map<TopicPartition, Long> offsetsOf(Brokers brokers, Topics topics, String group) {
     var committed = Maps.filterKeys(brokers.committed(group), topics.partitions()::contains);
     if (committed.isEmpty()) {
       throw new StartException(
-          setting
+          "kafka-start names the group "
+              + group
               + ", which has no offsets for the stream's topics. Check the name: a Kafka Connect"
               + " sink's group is connect-<connector>",
           null);

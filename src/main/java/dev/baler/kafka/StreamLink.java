@@ -148,12 +148,17 @@ final class StreamLink implements Link {
   @Override
   public CompletableFuture<Void> leave() {
     running = false;
-    context.problems().close();
+    silence();
     return clerk
         .finish()
         .completeOnTimeout(null, STATE_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS)
         .thenCompose(done -> feed.leave())
         .completeOnTimeout(null, 3 * STATE_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS);
+  }
+
+  /** Logs no more failures, since they now come from the closing of the clients. */
+  void silence() {
+    context.problems().close();
   }
 
   void use(Channels channels) {

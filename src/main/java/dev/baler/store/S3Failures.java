@@ -95,7 +95,7 @@ final class S3Failures {
             + switch (status) {
               case 301, 307 -> ". Set baler.s3.region to the bucket's.";
               case 401, 403 ->
-                  ". Check the credentials, and grant them what docs/stores.md lists; a bucket that"
+                  ". Check the credentials, and grant them the policy in docs/runbook.md; a bucket that"
                       + " demands a KMS key needs baler.s3.kms-key.";
               case 501 ->
                   ". Baler needs conditional writes and multipart uploads: upgrade the store, or"

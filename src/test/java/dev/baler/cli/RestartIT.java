@@ -60,8 +60,12 @@ class RestartIT {
 
       baler.yaml("baler: {streams: {s: {time-partition: hour}}}");
       assertRefused(baler.run("serve"), 2, "Put the old settings back");
+      assertCheckRefuses(baler, "Put the old settings back");
       baler.yaml("baler: {streams: {s: {column-types: {n: string}}}}");
       assertRefused(baler.run("serve"), 2, "A published column keeps its type");
+      assertCheckRefuses(baler, "A published column keeps its type");
+      baler.yaml("baler: {streams: {s: {column-types: {n: long}}}}");
+      assertThat(baler.run("check").stdout()).contains("ok  stream s");
 
       Path segment = onlySegment(baler);
       byte[] sound = Files.readAllBytes(segment);
@@ -100,6 +104,12 @@ class RestartIT {
     assertThat(
             new ProcessBuilder("/usr/bin/prlimit", pid, "--fsize=" + bytes + ":").start().waitFor())
         .isZero();
+  }
+
+  private static void assertCheckRefuses(Baler baler, String message) {
+    Baler.Result check = baler.run("check");
+    assertThat(check.status()).isEqualTo(2);
+    assertThat(check.stderr()).contains(message).hasLineCount(1);
   }
 
   private static Path onlySegment(Baler baler) throws IOException {

@@ -126,7 +126,12 @@ class KafkaStartIT {
     try (Baler other = Baler.with(yaml(streams))) {
       Baler.Result refused = other.run("serve");
       assertThat(refused.status()).isEqualTo(1);
-      assertThat(refused.stderr()).contains("has live members");
+      assertThat(refused.stderr()).contains("has live members").doesNotContain("Kafka at");
+      assertThat(other.run("check").stdout()).contains(prefix + ".short has offsets to start from");
+
+      Baler.Result misspelt = other.yaml(yaml(streams.replace(".short'", ".shrot'"))).run("check");
+      assertThat(misspelt.status()).isEqualTo(1);
+      assertThat(misspelt.stderr()).contains("has no offsets for the stream's topics");
     }
   }
 
