@@ -35,7 +35,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 /** Whatever happens at whichever step, every row ends up in the tree once. */
 class InterruptionTest {
   private static final Sizing SIZING = new Sizing(64 << 10, 64 << 20);
-  private static final int ROWS = 3 * 950 + 10 * 90;
+  private static final int ROWS = 3 * 800 + 15 * 90;
   private static final Set<String> STEPS =
       Set.of("stage", "swap", "create", "publish", "deleteAll");
 
@@ -52,11 +52,11 @@ class InterruptionTest {
     OUTPUT
   }
 
-  /** The first files are so large that a job has several outputs; the rest make a second job. */
+  /** The sizes are chosen to make two jobs, one of them with several outputs. */
   @BeforeAll
   static void makeTree() {
-    for (int i = 0, from = 0; i < 13; i++) {
-      int rows = i < 3 ? 950 : 90;
+    for (int i = 0, from = 0; i < 18; i++) {
+      int rows = i < 3 ? 800 : 90;
       Trees.write(original.resolve("dt=1/" + i + ".parquet"), Trees.noise(from, rows));
       from += rows;
     }
@@ -109,9 +109,8 @@ class InterruptionTest {
           throw new StoreException(StoreException.Fault.UNAVAILABLE, "no reply", null);
         });
 
-    assertThat(lost)
-        .as("a job with several outputs, and then another job")
-        .containsSubsequence("publish", "publish", "deleteAll", "publish", "deleteAll");
+    assertThat(lost).as("a job with several outputs").containsSequence("publish", "publish");
+    assertThat(lost).as("two jobs").containsSubsequence("deleteAll", "publish", "deleteAll");
     assertEachRowOnce("lost replies");
   }
 
