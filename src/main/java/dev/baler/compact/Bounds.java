@@ -53,7 +53,14 @@ final class Bounds {
     }
   }
 
+  /**
+   * Empty if there is a NaN, and then so are the chunk's. parquet-java's bounds leave NaN out, so
+   * engines that sort it last would skip its rows.
+   */
   Statistics<?> finish(int nullCount) {
+    if (statistics.getNanCount() > 0) {
+      return Statistics.getBuilderForReading(statistics.type()).build();
+    }
     if (minFrom >= 0) {
       addBinary(minFrom, minTo);
       addBinary(maxFrom, maxTo);
@@ -99,7 +106,7 @@ final class Bounds {
     statistics.updateStats(greatest ^ flip);
   }
 
-  /** Leaves NaN, signed zeros and signed bytes to parquet-java. */
+  /** Leaves signed zeros, signed bytes and noticing NaN to parquet-java. */
   private void addEach(int from, int to) {
     for (int at = from, next; at < to; at = next) {
       next = at + plain.sizeAt(bytes, at, to);

@@ -99,6 +99,25 @@ class EncodingsTest {
         .hasToString("1");
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"float", "double"})
+  void boundsHideNoNan(String type) throws IOException {
+    for (int file = 0; file < 3; file++) {
+      Trees.write(
+          tree.resolve(file + ".parquet"),
+          "select (case when range < %d then 'nan'::double else range %% 9 end)::%s x from range(25000)"
+              .formatted(file == 1 ? 5 : 0, type));
+    }
+
+    Trees.into(tree, output);
+
+    for (Path folder : List.of(tree, output)) {
+      assertThat(Duck.value("select count(*) from " + Duck.table(folder) + " where x > 100"))
+          .hasToString("5");
+    }
+    assertThat(chunksOfOutput().get(0).getStatistics().hasNonNullValue()).isFalse();
+  }
+
   private List<ColumnChunkMetaData> chunksOfOutput() throws IOException {
     try (var file = open(output.resolve(Trees.parquet(output).get(0)))) {
       return file.getRowGroups().get(0).getColumns();
