@@ -38,6 +38,7 @@ final class ChunkReader {
   private final Iterator<Page> pages;
   private final @Nullable Plain wanted;
   private final Bytes converted = new Bytes();
+  private final Deltas deltas = new Deltas();
 
   private RunDecoder repetitions = NO_RUNS;
   private RunDecoder definitions = NO_RUNS;
@@ -217,6 +218,7 @@ final class ChunkReader {
     } else if (encoding == Encoding.PLAIN && type == BOOLEAN) {
       unpackBooleans();
     } else if (encoding != Encoding.PLAIN || !isStoredAs(wanted)) {
+      deltas.check(encoding, body, entriesLeft);
       decoder = reader(encoding, ValuesType.VALUES, entriesLeft, body);
       stretchEntries = wanted.widthBytes() == 0 ? 1 : stretchOf(wanted.widthBytes());
       // Old versions of parquet-java let a page's first value depend on the page before.

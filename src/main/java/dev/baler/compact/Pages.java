@@ -153,6 +153,11 @@ final class Pages extends AbstractIterator<Page> {
   private Page version2(DataPageHeaderV2 header, byte[] body, int length) throws IOException {
     int repetitionBytes = header.getRepetition_levels_byte_length();
     int definitionBytes = header.getDefinition_levels_byte_length();
+    if (repetitionBytes < 0
+        || definitionBytes < 0
+        || (long) repetitionBytes + definitionBytes > body.length) {
+      throw Unfit.damaged("a page's levels do not fit it");
+    }
     int levelBytes = repetitionBytes + definitionBytes;
     byte[] values = Arrays.copyOfRange(body, levelBytes, body.length);
     return DataPageV2.uncompressed(
