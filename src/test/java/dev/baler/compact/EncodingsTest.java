@@ -115,7 +115,30 @@ class EncodingsTest {
       assertThat(Duck.value("select count(*) from " + Duck.table(folder) + " where x > 100"))
           .hasToString("5");
     }
-    assertThat(chunksOfOutput().get(0).getStatistics().hasNonNullValue()).isFalse();
+    assertNoBounds();
+  }
+
+  @Test
+  void boundsHideNoHalfPrecisionNan() throws IOException {
+    Binary one = Binary.fromConstantByteArray(new byte[] {0, 0x3c});
+    Binary nan = Binary.fromConstantByteArray(new byte[] {0, 0x7e});
+    for (int file = 0; file < 2; file++) {
+      JavaFiles.write(
+          tree.resolve(file + ".parquet"),
+          "required fixed_len_byte_array(2) x (FLOAT16);",
+          3,
+          (row, number) -> row.append("x", number == 1 ? nan : one));
+    }
+
+    Trees.into(tree, output);
+
+    assertNoBounds();
+  }
+
+  private void assertNoBounds() throws IOException {
+    ColumnChunkMetaData chunk = chunksOfOutput().get(0);
+    assertThat(chunk.getStatistics().hasNonNullValue()).isFalse();
+    assertThat(chunk.getColumnIndexReference()).isNull();
   }
 
   private List<ColumnChunkMetaData> chunksOfOutput() throws IOException {
