@@ -31,8 +31,14 @@ final class Deletable {
   private final Opener opener;
   private final Location tree;
 
-  /** By the ledger that footers name, the names of its unsettled files, if it was found. */
-  private final Map<String, Optional<Set<String>>> unsettled = new HashMap<>();
+  /**
+   * @param ledger the one that a file's footer names
+   * @param lakes those above the tree that have the file where they would put that stream's
+   */
+  private record Question(String ledger, List<Location> lakes) {}
+
+  /** The names of a ledger's unsettled files, if it was found. */
+  private final Map<Question, Optional<Set<String>>> unsettled = new HashMap<>();
 
   /** The keys of links and of the files that they lead to, without which a link has no rows. */
   private final Set<String> linked = ConcurrentHashMap.newKeySet();
@@ -75,7 +81,8 @@ final class Deletable {
     if (ledger == null) {
       return null;
     }
-    Optional<Set<String>> names = unsettled.computeIfAbsent(ledger, this::ask);
+    Question question = new Question(ledger, lakesOf(input, Keys.nameOf(ledger)));
+    Optional<Set<String>> names = unsettled.computeIfAbsent(question, this::ask);
     if (names.isEmpty()) {
       return new Unfit(Reason.UNSETTLED, "its ledger " + ledger + " cannot be read; use --output");
     }
@@ -84,13 +91,24 @@ final class Deletable {
         : null;
   }
 
+  /** A table elsewhere in a lake may be that of another lake's stream of the same name. */
+  private List<Location> lakesOf(Input input, String stream) {
+    Location file = tree.resolve(input.key());
+    return TableFormats.upFrom(tree).stream()
+        .filter(
+            lake ->
+                lake.resolve(stream).contains(file)
+                    || lake.resolve(Lake.REJECTED).resolve(stream).contains(file))
+        .toList();
+  }
+
   /**
    * Also asks any ledger of that stream above the tree, because a lake may have been moved, or be
    * mounted at another path than the gateway's. A copied lake does not ask the store it came from.
    */
-  private Optional<Set<String>> ask(String named) {
+  private Optional<Set<String>> ask(Question question) {
     try {
-      Location ledger = Location.parse(named);
+      Location ledger = Location.parse(question.ledger());
       Set<String> names = new HashSet<>();
       boolean found = false;
       boolean foundOwn = false;
@@ -98,10 +116,7 @@ final class Deletable {
       for (Location above : TableFormats.upFrom(tree)) {
         if (addNearby(above.resolve(Lake.LEDGERS).resolve(stream), names)) {
           found = true;
-          // A table elsewhere in this lake may be that of another lake's stream of the same name.
-          foundOwn |=
-              tree.overlaps(above.resolve(stream))
-                  || tree.overlaps(above.resolve(Lake.REJECTED).resolve(stream));
+          foundOwn |= question.lakes().contains(above);
         }
       }
       if (!foundOwn || (ledger.kind() == tree.kind() && ledger.bucket().equals(tree.bucket()))) {

@@ -21,6 +21,8 @@ import java.util.Set;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Compaction of a gateway's table takes only settled files, and never a blocker. */
 class UnsettledTest {
@@ -70,8 +72,9 @@ class UnsettledTest {
         .contains("Merged 2 files", "baler-1.parquet: the gateway is still publishing it");
   }
 
-  @Test
-  void anotherLakesStreamOfTheSameNameDoesNotAnswerForATableKeptThere() {
+  @ParameterizedTest
+  @ValueSource(strings = {"guests/clicks", ""})
+  void anotherLakesStreamOfTheSameNameDoesNotAnswerForATableKeptThere(String compacted) {
     Path table = lake.resolve("guests/clicks");
     try (FakeGcs server = new FakeGcs()) {
       Location ledger = server.newLake().resolve("_baler/clicks");
@@ -87,10 +90,9 @@ class UnsettledTest {
         own.write(Samples.manifest());
         own.swapHead(new Shelf.Versioned(Samples.head(), null), pendingHead());
         Sizing sizing = new Sizing(512 << 20, 64 << 20);
+        Location tree = Location.of(lake.resolve(compacted));
 
-        new Compaction(
-                stores, new Options(Location.of(table), null, sizing, null, work), Progress.NONE)
-            .run();
+        new Compaction(stores, new Options(tree, null, sizing, null, work), Progress.NONE).run();
       }
     }
 
