@@ -12,6 +12,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -33,7 +34,7 @@ final class Deletable {
 
   /**
    * @param ledger the one that a file's footer names
-   * @param lakes those above the tree that have the file where they would put that stream's
+   * @param lakes the folders that, as lakes, would put that stream's files where this one is
    */
   private record Question(String ledger, List<Location> lakes) {}
 
@@ -94,7 +95,7 @@ final class Deletable {
   /** A table elsewhere in a lake may be that of another lake's stream of the same name. */
   private List<Location> lakesOf(Input input, String stream) {
     Location file = tree.resolve(input.key());
-    return TableFormats.upFrom(tree).stream()
+    return TableFormats.upFrom(file).stream()
         .filter(
             lake ->
                 lake.resolve(stream).contains(file)
@@ -103,33 +104,40 @@ final class Deletable {
   }
 
   /**
-   * Also asks any ledger of that stream above the tree, because a lake may have been moved, or be
-   * mounted at another path than the gateway's. A copied lake does not ask the store it came from.
+   * A lake may have been moved, or be mounted at another path than the gateway's, so every ledger
+   * of that stream around the file may object. Only the named one, or that of a lake which has the
+   * file in its place, can vouch for it.
    */
   private Optional<Set<String>> ask(Question question) {
     try {
-      Location ledger = Location.parse(question.ledger());
+      Location named = Location.parse(question.ledger());
+      String stream = Keys.nameOf(named.path());
+      Set<Location> around = new LinkedHashSet<>(question.lakes());
+      around.addAll(TableFormats.upFrom(tree));
       Set<String> names = new HashSet<>();
-      boolean found = false;
-      boolean foundOwn = false;
-      String stream = Keys.nameOf(ledger.path());
-      for (Location above : TableFormats.upFrom(tree)) {
-        if (addNearby(above.resolve(Lake.LEDGERS).resolve(stream), names)) {
-          found = true;
-          foundOwn |= question.lakes().contains(above);
-        }
+      boolean vouched = false;
+      for (Location lake : around) {
+        boolean found = addIfPermitted(lake.resolve(Lake.LEDGERS).resolve(stream), names);
+        vouched |= found && question.lakes().contains(lake);
       }
-      if (!foundOwn || (ledger.kind() == tree.kind() && ledger.bucket().equals(tree.bucket()))) {
-        found |= add(ledger, names);
+      if (!vouched) {
+        vouched = add(named, names);
+      } else if (!isInAnotherCloud(named)) {
+        addIfPermitted(named, names);
       }
-      return found ? Optional.of(names) : Optional.empty();
+      return vouched ? Optional.of(names) : Optional.empty();
     } catch (StoreException | LedgerException | IllegalArgumentException e) {
       LOG.warn(e.getMessage());
       return Optional.empty();
     }
   }
 
-  private boolean addNearby(Location guess, Set<String> names) {
+  /** A lake that was copied out of a cloud is compacted without that cloud's credentials. */
+  private boolean isInAnotherCloud(Location ledger) {
+    return ledger.kind() != Location.Kind.DIRECTORY && ledger.kind() != tree.kind();
+  }
+
+  private boolean addIfPermitted(Location guess, Set<String> names) {
     try {
       return add(guess, names);
     } catch (StoreException e) {

@@ -9,6 +9,7 @@ import dev.baler.compact.Progress;
 import dev.baler.compact.Trees;
 import dev.baler.settings.Location;
 import dev.baler.settings.StoreSettings;
+import dev.baler.store.Store;
 import dev.baler.store.Stores;
 import dev.baler.testing.FakeGcs;
 import java.io.IOException;
@@ -79,24 +80,59 @@ class UnsettledTest {
     try (FakeGcs server = new FakeGcs()) {
       Location ledger = server.newLake().resolve("_baler/clicks");
       shelf.swapHead(shelf.readHead().orElseThrow(), Samples.head());
-      for (int i = 1; i <= 3; i++) {
-        Trees.write(
-            table.resolve("baler-" + i + ".parquet"),
-            Trees.noise(i, 1),
-            "kv_metadata {'baler.ledger': '" + ledger + "'}");
-      }
+      writeThreeFiles(table, ledger);
       try (Stores stores = new Stores(server.settings(ledger))) {
-        Shelf own = new Shelf(stores.open(ledger));
-        own.write(Samples.manifest());
-        own.swapHead(new Shelf.Versioned(Samples.head(), null), pendingHead());
-        Sizing sizing = new Sizing(512 << 20, 64 << 20);
-        Location tree = Location.of(lake.resolve(compacted));
+        leavePending(stores.open(ledger));
 
-        new Compaction(stores, new Options(tree, null, sizing, null, work), Progress.NONE).run();
+        compact(stores, Location.of(lake.resolve(compacted)));
       }
     }
 
     assertThat(Trees.parquet(table)).hasSize(2).contains("baler-1.parquet");
+  }
+
+  @Test
+  void theLedgerOfALakeBelowTheTreeIsFound() throws IOException {
+    Path lakes = Files.createDirectory(work.resolve("lakes"));
+    Files.move(lake, lakes.resolve("mounted"));
+
+    assertThat(Trees.inPlace(lakes))
+        .contains("Merged 2 files", "baler-1.parquet: the gateway is still publishing it");
+  }
+
+  @Test
+  void anotherLakesStreamDoesNotAnswerForALedgerThatIsMissing() {
+    shelf.swapHead(shelf.readHead().orElseThrow(), Samples.head());
+    Path table = lake.resolve("guests/clicks");
+    writeThreeFiles(table, Location.of(work.resolve("unmounted/_baler/clicks")));
+
+    assertThat(Trees.inPlace(lake)).contains("Merged 3 files", "not settled (3 files)");
+    assertThat(Trees.parquet(table)).hasSize(3);
+  }
+
+  @Test
+  void aFormerLedgerBesideATableDoesNotSilenceThatInAnotherBucket() throws IOException {
+    try (FakeGcs server = new FakeGcs()) {
+      Location former = server.newLake();
+      Location ledger = server.newLake().resolve("_baler/clicks");
+      assertThat(ledger.bucket()).isNotEqualTo(former.bucket());
+      Path made = work.resolve("made");
+      writeThreeFiles(made, ledger);
+      try (Stores stores = new Stores(server.settings(ledger))) {
+        new Shelf(stores.open(former.resolve("_baler/clicks")))
+            .swapHead(new Shelf.Versioned(Samples.head(), null), Samples.head());
+        leavePending(stores.open(ledger));
+        Store table = stores.open(former.resolve("clicks"));
+        for (String name : Trees.parquet(made)) {
+          table.create(name, Files.readAllBytes(made.resolve(name)));
+        }
+
+        compact(stores, former.resolve("clicks"));
+
+        assertThat(table.read("baler-1.parquet")).isPresent();
+        assertThat(table.read("baler-2.parquet")).isEmpty();
+      }
+    }
   }
 
   @Test
@@ -105,6 +141,26 @@ class UnsettledTest {
 
     assertThat(Trees.inPlace(lake))
         .contains("Nothing to merge", "not settled (3 files)", "cannot be read; use --output");
+  }
+
+  private static void writeThreeFiles(Path table, Location ledger) {
+    for (int i = 1; i <= 3; i++) {
+      Trees.write(
+          table.resolve("baler-" + i + ".parquet"),
+          Trees.noise(i, 1),
+          "kv_metadata {'baler.ledger': '" + ledger + "'}");
+    }
+  }
+
+  private static void leavePending(Store ledger) {
+    Shelf own = new Shelf(ledger);
+    own.write(Samples.manifest());
+    own.swapHead(new Shelf.Versioned(Samples.head(), null), pendingHead());
+  }
+
+  private void compact(Stores stores, Location tree) {
+    Sizing sizing = new Sizing(512 << 20, 64 << 20);
+    new Compaction(stores, new Options(tree, null, sizing, null, work), Progress.NONE).run();
   }
 
   private static Head pendingHead() {
