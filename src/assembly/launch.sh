@@ -64,7 +64,7 @@ young_options() {
 # be copied again at each. And with less inlining the compiler takes half the CPU.
 compact_options() {
   [ "${1:-}" != compact ] ||
-    echo -XX:MaxTenuringThreshold=0 -XX:FreqInlineSize=100 -XX:InlineSmallCode=1000
+    echo -XX:MaxTenuringThreshold=0 -XX:FreqInlineSize=50 -XX:InlineSmallCode=400
 }
 
 # Before Java 22 a thread in native code, such as LZ4's, holds up collection, and an allocation that

@@ -2,6 +2,7 @@ package dev.baler.compact;
 
 import static org.apache.parquet.schema.PrimitiveComparator.UNSIGNED_LEXICOGRAPHICAL_BINARY_COMPARATOR;
 
+import dev.baler.event.Words;
 import dev.baler.schema.Bytes;
 import java.util.Arrays;
 import org.apache.parquet.column.statistics.Statistics;
@@ -14,6 +15,7 @@ final class Bounds {
   private final Statistics<?> statistics;
   private final Plain plain;
   private final byte[] bytes;
+  private final int sharedBytes;
   private final boolean unsigned;
 
   /** Strings are compared here, which spares an object for each. */
@@ -26,7 +28,9 @@ final class Bounds {
   private long minHead = Long.MAX_VALUE;
   private long maxHead = Long.MIN_VALUE;
 
-  Bounds(PrimitiveType type, byte[] bytes) {
+  /** All the values are known to start with the same {@code sharedBytes}, as URLs often do. */
+  Bounds(PrimitiveType type, byte[] bytes, int sharedBytes) {
+    this.sharedBytes = sharedBytes;
     this.statistics = Statistics.createStats(type);
     this.plain = Plain.of(type);
     this.bytes = bytes;
@@ -122,7 +126,7 @@ final class Bounds {
   private void addStrings(int from, int to) {
     for (int at = from, next; at < to; at = next) {
       next = at + plain.sizeAt(bytes, at, to);
-      long head = headOf(at + plain.prefixBytes(), next);
+      long head = headOf(at + plain.prefixBytes() + sharedBytes, next);
       if (head <= minHead || head >= maxHead) {
         minHead = Math.min(minHead, head);
         maxHead = Math.max(maxHead, head);
@@ -131,17 +135,10 @@ final class Bounds {
     }
   }
 
-  /** A string's first eight bytes, as a number that sorts as they do. */
+  /** Up to eight bytes, as a number that sorts as they do. */
   private long headOf(int from, int to) {
-    long head = 0;
-    if (to - from >= Long.BYTES) {
-      head = Long.reverseBytes(Bytes.longAt(bytes, from));
-    } else {
-      for (int i = 0; i < Long.BYTES; i++) {
-        head = head << Byte.SIZE | (from + i < to ? bytes[from + i] & 0xFF : 0);
-      }
-    }
-    return head ^ Long.MIN_VALUE;
+    return Long.reverseBytes(Words.first(bytes, from, Math.min(to - from, Long.BYTES)))
+        ^ Long.MIN_VALUE;
   }
 
   private void addString(int from, int to) {

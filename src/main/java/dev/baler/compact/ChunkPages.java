@@ -4,7 +4,6 @@ import dev.baler.schema.Bytes;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import org.apache.parquet.bytes.BytesInput;
-import org.apache.parquet.bytes.HeapByteBufferAllocator;
 import org.apache.parquet.column.ColumnDescriptor;
 import org.apache.parquet.column.Encoding;
 import org.apache.parquet.column.page.DictionaryPage;
@@ -37,13 +36,14 @@ final class ChunkPages {
   private int count;
   private Encoding lastEncoding = Encoding.PLAIN;
 
-  ChunkPages(MessageType schema, ColumnDescriptor column, CompressionCodec codec) {
+  ChunkPages(
+      MessageType schema, ColumnDescriptor column, CompressionCodec codec, Slabs.Loan memory) {
     this.compressor = new PageCompressor(codec);
     this.store =
         ColumnChunkPageWriteStore.builder()
             .withSchema(new MessageType(schema.getName(), only(schema, column.getPath(), 0)))
             .withCompressorProvider(unused -> compressor)
-            .withAllocator(new HeapByteBufferAllocator())
+            .withAllocator(memory)
             .withColumnIndexTruncateLength(BOUND_BYTES)
             .withPageWriteChecksumEnabled(true)
             .build();

@@ -40,8 +40,6 @@ final class ChunkReader {
   private final Bytes converted = new Bytes();
   private final Deltas deltas = new Deltas();
 
-  private RunDecoder repetitions = NO_RUNS;
-  private RunDecoder definitions = NO_RUNS;
   private int entriesLeft;
   private @Nullable Entries dictionary;
 
@@ -53,10 +51,9 @@ final class ChunkReader {
   private int end;
   private int stretchEntries;
 
-  /** Of the entry that {@link #next} came to. */
-  int repetition;
-
-  int definition;
+  // The levels of the page that hasEntry came to.
+  RunDecoder repetitions = NO_RUNS;
+  RunDecoder definitions = NO_RUNS;
 
   /** {@code wanted} is null if only levels will be read. */
   ChunkReader(ColumnDescriptor column, Iterator<Page> pages, @Nullable Plain wanted) {
@@ -66,28 +63,19 @@ final class ChunkReader {
     this.wanted = wanted;
   }
 
-  /** Moves to the next entry, once any value of this one is copied. False at the end. */
-  boolean next() {
-    if (entriesLeft == 0 && !nextPage()) {
-      return false;
-    }
-    entriesLeft--;
-    repetition = repetitions.next();
-    definition = definitions.next();
-    return true;
+  /** Turns to the next page if this one is used up. False at the end. */
+  boolean hasEntry() {
+    return entriesLeft > 0 || nextPage();
   }
 
-  /** How many entries from this one on have its levels and can be taken together: at least 1. */
-  int alike() {
-    long repeats = Math.min(repetitions.repeats(), definitions.repeats());
-    return (int) Math.min(stretchEntries, 1 + Math.min(entriesLeft, repeats));
+  /** How many of the page's entries may be taken together. */
+  int stretch() {
+    return Math.min(entriesLeft, stretchEntries);
   }
 
-  /** Moves over entries that are {@link #alike}, and leaves their values to be copied. */
-  void skipAlike(int count) {
+  /** Counts off entries. The caller moves over their levels, and copies their values. */
+  void take(int count) {
     entriesLeft -= count;
-    repetitions.skipRepeats(count);
-    definitions.skipRepeats(count);
   }
 
   void copyValues(int count, ColumnBuffer out) {

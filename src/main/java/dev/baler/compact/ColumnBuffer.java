@@ -6,7 +6,7 @@ import dev.baler.format.RunEncoder;
 import dev.baler.schema.ByteTable;
 import dev.baler.schema.Bytes;
 import dev.baler.schema.Ints;
-import java.util.BitSet;
+import java.util.Arrays;
 import org.apache.parquet.bytes.BytesInput;
 import org.apache.parquet.column.ColumnDescriptor;
 import org.apache.parquet.column.Encoding;
@@ -39,6 +39,10 @@ final class ColumnBuffer {
   private ByteTable dictionary = new ByteTable();
   private boolean hasDictionary;
   private long mostDictionaryBytes;
+  private int comparedEntries;
+  private int sharedBytes = Integer.MAX_VALUE;
+  private int[] scratch = {};
+  private int[] starts = {0};
 
   // The open page.
   private final Bytes values = new Bytes();
@@ -49,12 +53,12 @@ final class ColumnBuffer {
   private long plainBytes;
   private int earlierDictionaryBytes;
 
-  record Room(int pageBytes, int dictionaryBytes) {}
+  record Room(int pageBytes, int dictionaryBytes, Slabs.Loan memory) {}
 
   ColumnBuffer(MessageType schema, ColumnDescriptor column, CompressionCodec codec, Room room) {
     this.type = column.getPrimitiveType();
     this.plain = Plain.of(type);
-    this.pages = new ChunkPages(schema, column, codec);
+    this.pages = new ChunkPages(schema, column, codec, room.memory());
     this.room = room;
     this.repetitions = new Levels(column.getMaxRepetitionLevel());
     this.definitions = new Levels(column.getMaxDefinitionLevel());
@@ -66,19 +70,26 @@ final class ColumnBuffer {
    *
    * @return how many of them the page has room for, which is at least 1
    */
-  int beginRows(long wanted) {
+  int makeRoom(long wanted) {
     if (rowCount == PAGE_ROWS || openBytes() >= room.pageBytes()) {
       endPage();
     }
-    int count = (int) Math.min(wanted, PAGE_ROWS - rowCount);
-    rowCount += count;
-    return count;
+    return (int) Math.min(wanted, PAGE_ROWS - rowCount);
   }
 
   /** Adds nulls, unless values follow. */
   void addLevels(int count, int repetition, int definition) {
-    repetitions.add(repetition, count);
-    definitions.add(definition, count);
+    addRepetitions(count, repetition);
+    addDefinitions(count, definition);
+  }
+
+  void addRepetitions(int count, int level) {
+    repetitions.add(level, count);
+    rowCount += level == 0 ? count : 0;
+  }
+
+  void addDefinitions(int count, int level) {
+    definitions.add(level, count);
     entryCount += count;
   }
 
@@ -89,13 +100,20 @@ final class ColumnBuffer {
       addPlain(count, bytes, from, to - from);
       return to;
     }
-    int at = from;
-    for (int value = 0; value < count; value++) {
-      int size = plain.sizeAt(bytes, at, end);
-      addEntry(intern(bytes, at, size), size);
-      at += size;
+    int[] entries = scratch(count);
+    int to = plain.findStarts(count, bytes, from, end, starts);
+    dictionary.internAll(count, bytes, starts, entries);
+    addEntries(count, entries, to - from);
+    return to;
+  }
+
+  /** Room for some entries' numbers, which last until the next values are added. */
+  int[] scratch(int count) {
+    if (scratch.length < count) {
+      scratch = new int[count];
+      starts = new int[count + 1];
     }
-    return at;
+    return scratch;
   }
 
   /** Only without a dictionary. */
@@ -105,7 +123,7 @@ final class ColumnBuffer {
     plainBytes += size;
   }
 
-  /** Whether {@link #intern} and {@link #addEntry} may be used in this row. */
+  /** Whether {@link #intern} and {@link #addEntries} may be used in this row. */
   boolean hasDictionary() {
     return hasDictionary;
   }
@@ -114,10 +132,10 @@ final class ColumnBuffer {
     return dictionary.intern(bytes, at, size);
   }
 
-  void addEntry(int entry, int size) {
-    indexes.add(entry);
-    valueCount++;
-    plainBytes += size;
+  void addEntries(int count, int[] entries, long sizeBytes) {
+    indexes.add(entries, count);
+    valueCount += count;
+    plainBytes += sizeBytes;
   }
 
   int dictionaryBytes() {
@@ -194,25 +212,40 @@ final class ColumnBuffer {
   }
 
   private Bounds encodeIndexes(int width) {
-    Bounds bounds = new Bounds(type, dictionary.content().array());
-    BitSet used = new BitSet(dictionary.size());
+    Bounds bounds = new Bounds(type, dictionary.content().array(), sharedBytes());
+    byte[] used = new byte[dictionary.size()];
     values.add(width);
     RunEncoder runs = new RunEncoder(values);
     runs.begin(width);
     runs.addFirst(indexes);
     runs.end();
     for (int i = 0; i < indexes.size(); i++) {
-      used.set(indexes.get(i));
+      used[indexes.get(i)] = 1;
     }
-    for (int entry = used.nextSetBit(0); entry >= 0; entry = used.nextSetBit(entry + 1)) {
-      bounds.add(dictionary.startOf(entry), dictionary.startOf(entry + 1));
+    for (int entry = 0; entry < used.length; entry++) {
+      if (used[entry] != 0) {
+        bounds.add(dictionary.startOf(entry), dictionary.startOf(entry + 1));
+      }
     }
     return bounds;
   }
 
+  /** How long a start all the dictionary's values have in common. */
+  private int sharedBytes() {
+    byte[] content = dictionary.content().array();
+    int first = plain.prefixBytes();
+    for (; sharedBytes > 0 && comparedEntries < dictionary.size(); comparedEntries++) {
+      int from = dictionary.startOf(comparedEntries) + first;
+      int length = Math.min(sharedBytes, dictionary.startOf(comparedEntries + 1) - from);
+      int same = Arrays.mismatch(content, first, first + length, content, from, from + length);
+      sharedBytes = same < 0 ? length : same;
+    }
+    return sharedBytes;
+  }
+
   private Bounds encodeValues() {
     byte[] bytes = values.array();
-    Bounds bounds = new Bounds(type, bytes);
+    Bounds bounds = new Bounds(type, bytes, 0);
     bounds.add(0, values.size());
     if (plain.type() == BOOLEAN) {
       for (int i = 0; i < valueCount; i++) {

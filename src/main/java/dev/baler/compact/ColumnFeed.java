@@ -6,7 +6,7 @@ import dev.baler.schema.Bytes;
 import org.jspecify.annotations.Nullable;
 
 /** Fills one column of a merged file with the rows of one source row group, some at a time. */
-abstract sealed class ColumnFeed {
+abstract class ColumnFeed {
   private long rowsLeft;
 
   ColumnFeed(long rows) {
@@ -35,7 +35,7 @@ abstract sealed class ColumnFeed {
     @Override
     void writeRows(long rows, ColumnBuffer out) {
       for (long left = rows; left > 0; ) {
-        int count = out.beginRows(left);
+        int count = out.makeRoom(left);
         out.addLevels(count, 0, definition);
         left -= count;
       }
@@ -56,7 +56,7 @@ abstract sealed class ColumnFeed {
     @Override
     void writeRows(long rows, ColumnBuffer out) {
       for (long row = 0; row < rows; row++) {
-        out.beginRows(1);
+        out.makeRoom(1);
         out.addLevels(1, 0, 1);
         out.addValues(1, value.array(), 0, value.size());
       }
@@ -82,12 +82,9 @@ abstract sealed class ColumnFeed {
     @Override
     void writeRows(long rows, ColumnBuffer out) {
       for (long row = 0; row < rows; row++, next += step) {
-        if (stored != null && !stored.next()) {
-          throw miscounted();
-        }
-        out.beginRows(1);
+        out.makeRoom(1);
         out.addLevels(1, 0, 1);
-        if (stored != null && stored.definition == storedDefinition) {
+        if (stored != null && nextDefinition(stored) == storedDefinition) {
           stored.copyValues(1, out);
         } else {
           value.clear();
@@ -96,63 +93,19 @@ abstract sealed class ColumnFeed {
         }
       }
     }
-  }
 
-  /** Reads a column, and fails unless it has exactly the rows that its footer gives. */
-  static final class Copy extends ColumnFeed {
-    private final ChunkReader in;
-    private final boolean hasValues;
-    private final int[] definitions;
-    private final int maxRepetition;
-    private boolean hasEntry;
-
-    Copy(Origin origin, ChunkReader in, long rows) {
-      super(rows);
-      this.in = in;
-      this.hasValues = origin.kind() == Origin.Kind.VALUES;
-      this.definitions = origin.definitions().toArray();
-      this.maxRepetition = origin.maxRepetition();
-      this.hasEntry = in.next();
-      if (in.repetition != 0) {
-        throw Unfit.damaged("a column starts in the middle of a row");
-      }
-    }
-
-    @Override
-    void writeRows(long rows, ColumnBuffer out) {
-      long left = rows;
-      for (; hasEntry && (left > 0 || in.repetition != 0); hasEntry = in.next()) {
-        int count = 1;
-        if (in.repetition == 0) {
-          count = out.beginRows(Math.min(left, in.alike()));
-          in.skipAlike(count - 1);
-          left -= count;
-        }
-        writeEntries(count, in.repetition, in.definition, out);
-      }
-      if (left > 0 || hasEntry == isFinished()) {
+    private static int nextDefinition(ChunkReader in) {
+      if (!in.hasEntry()) {
         throw miscounted();
       }
-    }
-
-    private void writeEntries(int count, int repetition, int level, ColumnBuffer out) {
-      int deepest = definitions.length - 1;
-      if (!hasValues) {
-        if (repetition <= maxRepetition) {
-          out.addLevels(count, repetition, definitions[Math.min(level, deepest)]);
-        }
-      } else if (level > deepest || repetition > maxRepetition) {
-        throw Unfit.damaged("a column is nested deeper than its schema");
-      } else {
-        out.addLevels(count, repetition, definitions[level]);
-        if (level == deepest) {
-          in.copyValues(count, out);
-        }
-      }
+      int level = in.definitions.peek();
+      in.definitions.skip(1);
+      in.take(1);
+      return level;
     }
   }
 
-  private static Unfit miscounted() {
+  static Unfit miscounted() {
     return Unfit.damaged("a column does not have the number of rows that its footer gives");
   }
 }

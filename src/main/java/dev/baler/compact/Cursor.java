@@ -3,7 +3,6 @@ package dev.baler.compact;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
-import java.util.Arrays;
 import java.util.function.LongFunction;
 
 /** Reads a stretch of a file, which is in memory a block at a time. For one thread. */
@@ -49,22 +48,29 @@ final class Cursor extends InputStream {
   }
 
   int nextByte() throws EOFException {
-    if (at == limit && !fetch()) {
-      throw new EOFException();
+    if (at == limit) {
+      fetchOrFail();
     }
     return block[at++] & 0xFF;
   }
 
-  byte[] nextBytes(int length) throws IOException {
+  private void fetchOrFail() throws EOFException {
+    if (!fetch()) {
+      throw new EOFException();
+    }
+  }
+
+  /** Copies them only if they are not all in one block. */
+  Span next(int length) throws IOException {
     if (length <= limit - at) {
       at += length;
-      return Arrays.copyOfRange(block, at - length, at);
+      return new Span(block, at - length, length);
     }
     byte[] bytes = new byte[length];
     if (readNBytes(bytes, 0, length) < length) {
       throw new EOFException();
     }
-    return bytes;
+    return new Span(bytes, 0, length);
   }
 
   @Override

@@ -2,11 +2,7 @@ package dev.baler.compact;
 
 import dev.baler.store.Disk;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.nio.file.Path;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Sends a large file to the disk while it is still being made. Staging syncs it all the same, but
@@ -17,35 +13,24 @@ final class EarlySync {
 
   private final Path path;
   private final Workers workers;
-  private CompletableFuture<@Nullable Void> syncs = CompletableFuture.completedFuture(null);
+  private final Background syncs;
   private long syncedBytes;
 
   EarlySync(Path path, Workers workers) {
     this.path = path;
     this.workers = workers;
+    this.syncs = new Background(workers.io.executor());
   }
 
   void grownTo(long sizeBytes) {
     if (workers.local && sizeBytes - syncedBytes >= LEAST_BYTES) {
       syncedBytes = sizeBytes;
-      syncs = syncs.thenRunAsync(this::sync, workers.io.executor());
+      syncs.add(() -> Disk.sync(path));
     }
   }
 
   /** Has to pass before the file is staged, since Linux reports a failed write only once. */
   void await() throws IOException {
-    try {
-      syncs.join();
-    } catch (CompletionException e) {
-      throw e.getCause() instanceof UncheckedIOException io ? io.getCause() : new IOException(e);
-    }
-  }
-
-  private void sync() {
-    try {
-      Disk.sync(path);
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
+    syncs.await();
   }
 }

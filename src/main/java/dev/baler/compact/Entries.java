@@ -19,9 +19,8 @@ final class Entries {
     this.bytes = bytes;
     this.starts = new int[count + 1];
     this.numbers = new int[count];
-    starts[0] = from;
+    plain.findStarts(count, bytes, from, end, starts);
     for (int entry = 0; entry < count; entry++) {
-      starts[entry + 1] = starts[entry] + plain.sizeAt(bytes, starts[entry], end);
       longestBytes = Math.max(longestBytes, starts[entry + 1] - starts[entry]);
     }
   }
@@ -32,27 +31,40 @@ final class Entries {
 
   /** Copies the entries that the next {@code count} indexes name. */
   void write(RunDecoder indexes, int count, ColumnBuffer out) {
+    int[] entries = out.scratch(count);
+    indexes.read(entries, count);
+    if (out.hasDictionary()) {
+      renumber(count, entries, out);
+    } else {
+      for (int i = 0; i < count; i++) {
+        int size = sizeOf(entries[i]);
+        out.addPlain(1, bytes, starts[entries[i]], size);
+      }
+    }
+  }
+
+  private void renumber(int count, int[] entries, ColumnBuffer out) {
     if (owner != out.identity) {
       owner = out.identity;
       Arrays.fill(numbers, 0);
     }
+    long sizeBytes = 0;
     for (int i = 0; i < count; i++) {
-      write(indexes.next(), out);
+      int entry = entries[i];
+      int size = sizeOf(entry);
+      if (numbers[entry] == 0) {
+        numbers[entry] = 1 + out.intern(bytes, starts[entry], size);
+      }
+      entries[i] = numbers[entry] - 1;
+      sizeBytes += size;
     }
+    out.addEntries(count, entries, sizeBytes);
   }
 
-  private void write(int entry, ColumnBuffer out) {
+  private int sizeOf(int entry) {
     if (entry < 0 || entry >= numbers.length) {
       throw Unfit.damaged("a value is not in its dictionary");
     }
-    int size = starts[entry + 1] - starts[entry];
-    if (!out.hasDictionary()) {
-      out.addPlain(1, bytes, starts[entry], size);
-      return;
-    }
-    if (numbers[entry] == 0) {
-      numbers[entry] = 1 + out.intern(bytes, starts[entry], size);
-    }
-    out.addEntry(numbers[entry] - 1, size);
+    return starts[entry + 1] - starts[entry];
   }
 }

@@ -61,12 +61,15 @@ final class FolderRun {
   }
 
   private boolean merge(Group group) {
-    while (true) {
+    for (boolean spoiled = false; ; spoiled = true) {
       List<Input> rest =
           group.inputs().stream().filter(input -> !dealtWith.contains(input)).toList();
       List<Staged> outputs = new ArrayList<>();
       try {
         Merger merger = new Merger(rest, group.recipe(), bench, this::leave);
+        if (spoiled) {
+          merger.expectDamage(); // so that more bad inputs do not each cost a merged file's work
+        }
         for (List<Input> batch = next(merger, outputs);
             !batch.isEmpty();
             batch = next(merger, outputs)) {

@@ -142,7 +142,7 @@ final class Footer {
   }
 
   Outline outline() {
-    return new Outline(ByteBuffer.wrap(outline.toArray()));
+    return new Outline(outline.toArray());
   }
 
   List<RowGroup> groups() {
@@ -155,7 +155,11 @@ final class Footer {
 
   /** The size of its pages once they are decompressed. */
   long rawBytes() {
-    return groups.stream().mapToLong(RowGroup::rawBytes).sum();
+    long bytes = 0;
+    for (RowGroup group : groups) {
+      bytes += group.rawBytes();
+    }
+    return bytes;
   }
 
   /** That of the first column, which is nearly always that of all. */

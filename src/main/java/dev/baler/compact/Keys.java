@@ -1,11 +1,9 @@
 package dev.baler.compact;
 
 import dev.baler.settings.Location;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
+import java.util.StringJoiner;
 
 /** What a file's key says about it. */
 public final class Keys {
@@ -21,9 +19,13 @@ public final class Keys {
 
   /** The {@code key=value} folders of a key, without the others. */
   public static String partitionOf(String key) {
-    return segments(folderOf(key))
-        .filter(folder -> folder.indexOf('=') > 0)
-        .collect(Collectors.joining("/"));
+    StringJoiner partition = new StringJoiner("/");
+    for (String folder : folderOf(key).split("/", -1)) {
+      if (folder.indexOf('=') > 0) {
+        partition.add(folder);
+      }
+    }
+    return partition.toString();
   }
 
   public static String nameOf(String key) {
@@ -36,8 +38,12 @@ public final class Keys {
 
   /** Whether readers skip it, by Spark's rule, in which {@code _day=1} is still a partition. */
   public static boolean isHidden(String key) {
-    return segments(key)
-        .anyMatch(name -> name.startsWith(".") || (name.startsWith("_") && !name.contains("=")));
+    for (String name : key.split("/", -1)) {
+      if (name.startsWith(".") || (name.startsWith("_") && !name.contains("="))) {
+        return true;
+      }
+    }
+    return false;
   }
 
   public static boolean isNamedParquet(String key) {
@@ -46,15 +52,12 @@ public final class Keys {
 
   /** Whether it is named as a copy, or as a file that its writer has yet to rename. */
   static boolean isTemporary(String key) {
-    return TEMPORARY_ENDINGS.stream().anyMatch(key.toLowerCase(Locale.ROOT)::endsWith);
+    return !isNamedParquet(key)
+        && TEMPORARY_ENDINGS.stream().anyMatch(key.toLowerCase(Locale.ROOT)::endsWith);
   }
 
   /** A bucket allows keys that are not paths. */
   static boolean isPath(String key) {
     return !key.startsWith("/") && !key.contains("//");
-  }
-
-  private static Stream<String> segments(String path) {
-    return Arrays.stream(path.split("/", -1));
   }
 }

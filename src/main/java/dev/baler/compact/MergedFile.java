@@ -13,6 +13,7 @@ import org.apache.parquet.hadoop.metadata.BlockMetaData;
 import org.apache.parquet.hadoop.metadata.ColumnChunkMetaData;
 import org.apache.parquet.io.DelegatingSeekableInputStream;
 import org.apache.parquet.io.SeekableInputStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One local file being written from the rows of inputs. After any failure it can only be closed.
@@ -31,32 +32,39 @@ final class MergedFile implements AutoCloseable {
 
   private final Path path;
   private final Recipe recipe;
-  private final Workers.Pool cpu;
+  private final Bench bench;
+  private final Slabs slabs;
   private final List<ColumnDescriptor> columns;
-  private final ParquetFileWriter out;
   private final long groupFooterBytes;
   private final long groupBytes;
 
-  /** For the open pages of all columns together, and again for their dictionaries. */
-  private final long openBytes;
+  /** Writes a row group while the next fills. Nothing else may use {@link #out} meanwhile. */
+  private final Background writer;
 
-  private List<ColumnBuffer> buffers = List.of();
-  private long bufferedRows;
-  private long bufferedBytes;
+  private final ParquetFileWriter out;
+  private @Nullable GroupBuffer buffer;
+
+  /** Where the last row group ends; a little too far until the writer has been waited for. */
+  private long endBytes;
+
   private long footerBytes;
+
+  /** Without those in the buffer. */
   private long rows;
 
-  MergedFile(Path path, Recipe recipe, Bench bench) throws IOException {
+  MergedFile(Path path, Recipe recipe, Bench bench, Slabs slabs) throws IOException {
     this.path = path;
     this.earlySync = new EarlySync(path, bench.workers());
     this.recipe = recipe;
-    this.cpu = bench.workers().cpu;
+    this.bench = bench;
+    this.slabs = slabs;
     this.groupBytes = bench.limits().groupBytes();
-    this.openBytes = groupBytes / 6;
     this.columns = recipe.schema().getColumns();
     this.groupFooterBytes = groupFooterBytes(recipe);
     this.footerBytes = groupFooterBytes / 4 + recipe.metadata().toString().length();
+    this.writer = new Background(bench.workers().io.executor());
     this.out = start(path, recipe);
+    this.endBytes = out.getPos();
   }
 
   /** About what each row group adds to the footer. */
@@ -96,56 +104,30 @@ final class MergedFile implements AutoCloseable {
   }
 
   long rows() {
-    return rows;
+    return rows + (buffer == null ? 0 : buffer.rows());
   }
 
   /** The size if it were finished now: close after a {@link #flush}, and otherwise too high. */
-  long boundBytes() throws IOException {
-    return out.getPos() + footerBytes + (bufferedRows == 0 ? 0 : bufferedBytes + groupFooterBytes);
+  long boundBytes() {
+    return endBytes + footerBytes + (buffer == null ? 0 : buffer.boundBytes() + groupFooterBytes);
   }
 
-  /** Encodes rows again, a column at a time. Throws {@link Spoiled} if an input is at fault. */
+  /** Encodes rows again. Throws {@link Spoiled} if an input is at fault. */
   void write(List<Slice> slices) throws IOException {
-    if (buffers.isEmpty()) {
-      ColumnBuffer.Room room =
-          new ColumnBuffer.Room(
-              shareOf(Math.min(openBytes, recipe.targetBytes() / 16)), shareOf(openBytes));
-      buffers =
-          columns.stream()
-              .map(column -> new ColumnBuffer(recipe.schema(), column, recipe.codec(), room))
-              .toList();
-    }
-    shareSpareRoom();
-    cpu.forEachIndex(columns.size(), column -> slices.forEach(slice -> feed(slice, column)));
-    long added = slices.stream().mapToLong(Slice::rows).sum();
-    rows += added;
-    bufferedRows += added;
-    bufferedBytes = buffers.stream().mapToLong(ColumnBuffer::boundBytes).sum();
-    if (bufferedBytes >= groupBytes || bufferedRows >= GROUP_ROWS) {
-      flush();
-    }
-  }
-
-  private void shareSpareRoom() {
-    long spareBytes = openBytes - buffers.stream().mapToLong(ColumnBuffer::dictionaryBytes).sum();
-    buffers.forEach(buffer -> buffer.offer(spareBytes / buffers.size()));
-  }
-
-  private int shareOf(long bytes) {
-    return (int) Math.max(8 << 10, Math.min(1 << 20, bytes / columns.size()));
-  }
-
-  private void feed(Slice slice, int column) {
-    try {
-      slice.source().feed(column, slice.rows(), buffers.get(column));
-    } catch (RuntimeException e) {
-      throw new Spoiled(slice.source().input, Unfit.from(e));
+    GroupBuffer filling = buffer != null ? buffer : new GroupBuffer(recipe, bench, slabs.lend());
+    buffer = filling;
+    filling.add(slices);
+    if (filling.boundBytes() >= groupBytes || filling.rows() >= GROUP_ROWS) {
+      handOver();
+    } else if (filling.boundBytes() >= groupBytes / 4) {
+      awaitWriter(); // so that a slow disk does not keep two row groups in the heap
     }
   }
 
   /** Adds a whole row group of the same schema as it is stored, having checked its pages. */
   void copy(RowSource source, BlockMetaData block) throws IOException {
     flush();
+    slabs.trim(); // to make room for a whole chunk
     out.startBlock(block.getRowCount());
     for (int i = 0; i < columns.size(); i++) {
       ColumnChunkMetaData chunk = block.getColumns().get(i);
@@ -160,7 +142,10 @@ final class MergedFile implements AutoCloseable {
       SeekableInputStream in = seekable(held.cursor(chunk.getStartingPos(), length, length));
       out.appendColumnChunk(columns.get(i), in, chunk, null, null, null);
     }
-    endGroup();
+    out.endBlock();
+    endBytes = out.getPos();
+    earlySync.grownTo(endBytes);
+    footerBytes += groupFooterBytes;
     rows += block.getRowCount();
   }
 
@@ -180,24 +165,31 @@ final class MergedFile implements AutoCloseable {
 
   /** Ends the row group in progress, if there is one. */
   void flush() throws IOException {
-    if (bufferedRows == 0) {
-      return;
-    }
-    cpu.forEach(buffers, ColumnBuffer::seal);
-    out.startBlock(bufferedRows);
-    for (ColumnBuffer buffer : buffers) {
-      buffer.pages.writeTo(out);
-      footerBytes += buffer.pages.indexBytes();
-    }
-    endGroup();
-    buffers = List.of();
-    bufferedRows = 0;
+    handOver();
+    awaitWriter();
   }
 
-  private void endGroup() throws IOException {
-    out.endBlock();
-    footerBytes += groupFooterBytes;
-    earlySync.grownTo(out.getPos());
+  private void handOver() throws IOException {
+    GroupBuffer full = buffer;
+    if (full == null) {
+      return;
+    }
+    GroupBuffer.Sealed group = full.seal();
+    awaitWriter();
+    buffer = null;
+    rows += group.rows();
+    endBytes += full.boundBytes();
+    footerBytes += group.indexBytes() + groupFooterBytes;
+    writer.add(
+        () -> {
+          group.writeTo(out);
+          earlySync.grownTo(out.getPos());
+        });
+  }
+
+  private void awaitWriter() throws IOException {
+    writer.await();
+    endBytes = out.getPos();
   }
 
   /** Completes the file, which lasts until this is closed. */
@@ -210,8 +202,8 @@ final class MergedFile implements AutoCloseable {
 
   @Override
   public void close() throws IOException {
-    try {
-      out.close();
+    try (out) {
+      writer.awaitEnd();
     } finally {
       Files.deleteIfExists(path);
     }

@@ -38,6 +38,7 @@ final class Merger {
   private final Bench bench;
   private final ReadAhead inputs;
   private final Copyable copyable;
+  private final Slabs slabs;
   private final double targetBytes;
   private final long stepBytes;
   private final List<Input> taken = new ArrayList<>();
@@ -56,10 +57,16 @@ final class Merger {
     this.bench = bench;
     this.inputs = new ReadAhead(inputs, recipe, bench, skipped);
     this.copyable = new Copyable(recipe, bench.limits().groupBytes());
+    this.slabs = new Slabs(bench.limits().groupBytes());
     this.stepBytes = bench.limits().groupBytes() / 12;
     // A table whose footer alone would fill the target still gets room for rows.
     this.targetBytes =
         (double) Math.max(recipe.targetBytes(), 4 * MergedFile.groupFooterBytes(recipe));
+  }
+
+  /** Looks for damage in each small input before taking it, which is slower than coming upon it. */
+  void expectDamage() {
+    inputs.expectDamage();
   }
 
   /**
@@ -91,7 +98,7 @@ final class Merger {
   private long writeFile(Consumer<Merged> finished) {
     Path path = bench.scratch().newFile();
     rewrites = 0;
-    try (MergedFile file = new MergedFile(path, recipe, bench)) {
+    try (MergedFile file = new MergedFile(path, recipe, bench, slabs)) {
       do {
         step(file);
       } while (!isDone(file));

@@ -4,6 +4,7 @@ import dev.baler.format.Codecs;
 import dev.baler.schema.Bytes;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.nio.ByteBuffer;
 import org.apache.parquet.bytes.BytesInput;
 import org.apache.parquet.compression.CompressionCodecFactory.BytesInputCompressor;
 import org.apache.parquet.format.CompressionCodec;
@@ -29,18 +30,27 @@ final class PageCompressor implements BytesInputCompressor {
   private int pagesToWrap;
 
   /** One thread's room for a page before and after. */
-  private static final class Desk extends OutputStream {
-    final Bytes plain = new Bytes();
-    final Bytes packed = new Bytes();
+  private record Desk(Bytes plain, Bytes packed) {
+    Desk() {
+      this(new Bytes(), new Bytes());
+    }
+  }
+
+  private static final class Appender extends OutputStream {
+    private final Bytes out;
+
+    Appender(Bytes out) {
+      this.out = out;
+    }
 
     @Override
     public void write(int oneByte) {
-      plain.add(oneByte);
+      out.add(oneByte);
     }
 
     @Override
     public void write(byte[] bytes, int offset, int length) {
-      plain.add(bytes, offset, length);
+      out.add(bytes, offset, length);
     }
   }
 
@@ -57,7 +67,7 @@ final class PageCompressor implements BytesInputCompressor {
   @Override
   public BytesInput compress(BytesInput page) throws IOException {
     Desk desk = DESKS.get();
-    Bytes packed = desk.packed;
+    Bytes packed = desk.packed();
     packed.clear();
     int size = Math.toIntExact(page.size());
     boolean telling = codec == CompressionCodec.SNAPPY && size >= LEAST_TELLING_BYTES;
@@ -66,13 +76,15 @@ final class PageCompressor implements BytesInputCompressor {
       packed.addVarint(size);
       packed.add(LITERAL);
       packed.addInt(size - 1);
-      return BytesInput.concat(BytesInput.from(packed.array(), 0, packed.size()), page);
+      page.writeAllTo(new Appender(packed));
+    } else {
+      desk.plain().clear();
+      page.writeAllTo(new Appender(desk.plain()));
+      Codecs.compress(codec, desk.plain(), packed);
+      pagesToWrap = telling && packed.size() > (1 - LEAST_SAVING) * size ? WRAPPED_PAGES : 0;
     }
-    desk.plain.clear();
-    page.writeAllTo(desk);
-    Codecs.compress(codec, desk.plain, packed);
-    pagesToWrap = telling && packed.size() > (1 - LEAST_SAVING) * size ? WRAPPED_PAGES : 0;
-    return BytesInput.from(packed.array(), 0, packed.size());
+    // Any other form would be copied for its checksum, into memory that is held with the pages.
+    return BytesInput.from(ByteBuffer.wrap(packed.array(), 0, packed.size()));
   }
 
   @Override

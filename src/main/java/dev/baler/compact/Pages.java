@@ -5,7 +5,6 @@ import com.google.common.collect.Iterators;
 import com.google.common.collect.PeekingIterator;
 import dev.baler.format.Codecs;
 import java.io.IOException;
-import java.util.Arrays;
 import java.util.Iterator;
 import java.util.Objects;
 import java.util.zip.CRC32;
@@ -102,7 +101,7 @@ final class Pages extends AbstractIterator<Page> {
     }
   }
 
-  private byte[] body(PageHeader header) throws IOException {
+  private Span body(PageHeader header) throws IOException {
     int length = header.getCompressed_page_size();
     if (length < 0 || length > in.remaining() || header.getUncompressed_page_size() < 0) {
       throw Unfit.damaged("a page's size is wrong");
@@ -110,10 +109,10 @@ final class Pages extends AbstractIterator<Page> {
     if (Math.max(length, header.getUncompressed_page_size()) > MAX_PAGE_BYTES) {
       throw new Unfit(Unfit.Reason.UNSUPPORTED, "a page of over 256 MiB");
     }
-    byte[] body = in.nextBytes(length);
+    Span body = in.next(length);
     if (header.isSetCrc()) {
       CRC32 crc = new CRC32();
-      crc.update(body);
+      crc.update(body.array(), body.at(), body.size());
       if ((int) crc.getValue() != header.getCrc()) {
         throw Unfit.damaged("a page does not match its checksum");
       }
@@ -121,7 +120,7 @@ final class Pages extends AbstractIterator<Page> {
     return body;
   }
 
-  private @Nullable Page page(PageHeader header, byte[] body) throws IOException {
+  private @Nullable Page page(PageHeader header, Span body) throws IOException {
     int length = header.getUncompressed_page_size();
     return switch (header.getType()) {
       case DICTIONARY_PAGE -> dictionary(header.getDictionary_page_header(), body, length);
@@ -131,7 +130,7 @@ final class Pages extends AbstractIterator<Page> {
     };
   }
 
-  private Page dictionary(DictionaryPageHeader header, byte[] body, int length) throws IOException {
+  private Page dictionary(DictionaryPageHeader header, Span body, int length) throws IOException {
     if (header.getNum_values() > length) {
       throw Unfit.damaged("a dictionary has more values than bytes");
     }
@@ -139,7 +138,7 @@ final class Pages extends AbstractIterator<Page> {
         plain(body, length), header.getNum_values(), encoding(header.getEncoding()));
   }
 
-  private Page version1(DataPageHeader header, byte[] body, int length) throws IOException {
+  private Page version1(DataPageHeader header, Span body, int length) throws IOException {
     return new DataPageV1(
         plain(body, length),
         header.getNum_values(),
@@ -150,34 +149,37 @@ final class Pages extends AbstractIterator<Page> {
         encoding(header.getEncoding()));
   }
 
-  private Page version2(DataPageHeaderV2 header, byte[] body, int length) throws IOException {
+  private Page version2(DataPageHeaderV2 header, Span body, int length) throws IOException {
     int repetitionBytes = header.getRepetition_levels_byte_length();
     int definitionBytes = header.getDefinition_levels_byte_length();
     if (repetitionBytes < 0
         || definitionBytes < 0
-        || (long) repetitionBytes + definitionBytes > body.length) {
+        || (long) repetitionBytes + definitionBytes > body.size()) {
       throw Unfit.damaged("a page's levels do not fit it");
     }
     int levelBytes = repetitionBytes + definitionBytes;
-    byte[] values = Arrays.copyOfRange(body, levelBytes, body.length);
+    Span values = body.from(levelBytes);
     return DataPageV2.uncompressed(
         header.getNum_rows(),
         header.getNum_nulls(),
         header.getNum_values(),
-        BytesInput.from(body, 0, repetitionBytes),
-        BytesInput.from(body, repetitionBytes, definitionBytes),
+        BytesInput.from(body.array(), body.at(), repetitionBytes),
+        BytesInput.from(body.array(), body.at() + repetitionBytes, definitionBytes),
         encoding(header.getEncoding()),
-        header.isIs_compressed() ? plain(values, length - levelBytes) : BytesInput.from(values),
+        header.isIs_compressed()
+            ? plain(values, length - levelBytes)
+            : BytesInput.from(values.array(), values.at(), values.size()),
         null);
   }
 
-  private BytesInput plain(byte[] packed, int length) throws IOException {
+  private BytesInput plain(Span packed, int length) throws IOException {
     try {
       if (onlyChecked) {
-        Codecs.check(chunk.codec(), packed, length);
+        Codecs.check(chunk.codec(), packed.array(), packed.at(), packed.size(), length);
         return BytesInput.empty();
       }
-      return BytesInput.from(Codecs.decompress(chunk.codec(), packed, length));
+      return BytesInput.from(
+          Codecs.decompress(chunk.codec(), packed.array(), packed.at(), packed.size(), length));
     } catch (UnsupportedOperationException e) {
       throw new Unfit(Unfit.Reason.UNSUPPORTED, e.getMessage());
     }

@@ -54,6 +54,17 @@ record Plain(PrimitiveTypeName type, int widthBytes) {
     return at;
   }
 
+  /** The same, and notes where each value starts, and after those the end. */
+  int findStarts(int count, byte[] bytes, int from, int end, int[] starts) {
+    int at = from;
+    for (int value = 0; value < count; value++) {
+      starts[value] = at;
+      at += sizeAt(bytes, at, end);
+    }
+    starts[count] = at;
+    return at;
+  }
+
   private static int within(long size, int room) {
     if (size > room) {
       throw Unfit.damaged("a page ends before its values do");

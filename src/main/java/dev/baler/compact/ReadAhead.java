@@ -8,6 +8,7 @@ import com.google.common.collect.Iterables;
 import dev.baler.compact.FieldIds.Counter;
 import dev.baler.compact.RowSource.Mapping;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
@@ -16,15 +17,21 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.function.BiConsumer;
+import org.apache.parquet.format.CompressionCodec;
 import org.jspecify.annotations.Nullable;
 
-/** Opens inputs in order, several at a time. Small ones are also decompressed. */
+/** Opens inputs in order, several at a time. Small ones are read whole. */
 final class ReadAhead {
 
   private static final int MOST_WINDOW_FILES = 512;
 
   /** From a disk, few enough that they are still in the processor's cache when they are merged. */
-  private static final int WINDOW_FILES_PER_THREAD = 64;
+  private static final int WINDOW_FILES_PER_THREAD = 128;
+
+  /** Waking a thread takes about as long as reading a tiny file from a disk. */
+  private static final int DISK_BATCH_FILES = 16;
+
+  private static final int BATCH_HEAP_BYTES = 1 << 20;
 
   private static final int HELD_BYTES = 4 << 20;
 
@@ -45,6 +52,8 @@ final class ReadAhead {
   private final BiConsumer<Input, Unfit> skipped;
   private final LoadingCache<Variant, Mapping> mappings;
   private final int columnCount;
+  private final int batchFiles;
+  private boolean expectsDamage;
   private long windowBytes;
   private long bytesLeft;
 
@@ -53,6 +62,7 @@ final class ReadAhead {
         bench.workers().local
             ? Math.min(MOST_WINDOW_FILES, WINDOW_FILES_PER_THREAD * bench.limits().threads())
             : MOST_WINDOW_FILES;
+    this.batchFiles = bench.workers().local ? DISK_BATCH_FILES : 1;
     this.unopened = new ArrayDeque<>(inputs);
     this.bench = bench;
     this.skipped = skipped;
@@ -75,6 +85,11 @@ final class ReadAhead {
         Origin.all(source.renamed(), recipe.schema(), recipe.pathColumn()),
         counters,
         (int) (bench.limits().groupBytes() / 4));
+  }
+
+  /** Comes before any input is opened. */
+  void expectDamage() {
+    expectsDamage = true;
   }
 
   /** The stored size of the inputs that have not been taken. */
@@ -105,14 +120,29 @@ final class ReadAhead {
   }
 
   private void fill() {
-    while (!unopened.isEmpty()
-        && window.size() < windowFiles
-        && windowBytes < bench.limits().groupBytes() / 6) {
-      Input input = unopened.remove();
-      long heapBytes = heapBytes(input);
-      windowBytes += heapBytes;
-      var opened = CompletableFuture.supplyAsync(() -> open(input), bench.workers().io.executor());
-      window.add(new Pending(input, heapBytes, opened));
+    while (hasRoom() && window.size() + batchFiles <= windowFiles) {
+      List<Pending> batch = new ArrayList<>();
+      long mostBytes = windowBytes + BATCH_HEAP_BYTES;
+      while (hasRoom() && batch.size() < batchFiles && windowBytes < mostBytes) {
+        Input input = unopened.remove();
+        Pending pending = new Pending(input, heapBytes(input), new CompletableFuture<>());
+        windowBytes += pending.heapBytes();
+        batch.add(pending);
+      }
+      window.addAll(batch);
+      bench.workers().io.executor().execute(() -> batch.forEach(this::complete));
+    }
+  }
+
+  private boolean hasRoom() {
+    return !unopened.isEmpty() && windowBytes < bench.limits().groupBytes() / 6;
+  }
+
+  private void complete(Pending pending) {
+    try {
+      pending.opened().complete(open(pending.input()));
+    } catch (RuntimeException | Error e) {
+      pending.opened().completeExceptionally(e);
     }
   }
 
@@ -164,7 +194,8 @@ final class ReadAhead {
       }
       firstRow += rows;
     }
-    if (isHeld(input)) {
+    // Snappy costs least just before its pages are used. Slower codecs gain from these threads.
+    if (isHeld(input) && (expectsDamage || input.codec() != CompressionCodec.SNAPPY)) {
       sources.forEach(RowSource::load);
     }
     return new Opened(input, sources);

@@ -101,8 +101,8 @@ final class RowSource {
     return switch (origin.kind()) {
       case PATH -> new ColumnFeed.Text(input.key(), rows);
       case NULLS -> new ColumnFeed.Nulls(origin.definitions().get(0), rows);
-      case VALUES -> new ColumnFeed.Copy(origin, reader(origin.leaf(), plain), rows);
-      case NULLS_BESIDE -> new ColumnFeed.Copy(origin, reader(origin.leaf(), null), rows);
+      case VALUES -> new StoredFeed.Values(origin, reader(origin.leaf(), plain), rows);
+      case NULLS_BESIDE -> new StoredFeed.NullsBeside(origin, reader(origin.leaf(), null), rows);
     };
   }
 

@@ -1,18 +1,23 @@
 package dev.baler.compact;
 
-/** Reads Parquet's hybrid of run-length encoding and bit-packing, a value at a time. */
+import dev.baler.event.Words;
+import java.util.Arrays;
+
+/** Reads Parquet's hybrid of run-length encoding and bit-packing. */
 final class RunDecoder {
   private final byte[] bytes;
   private final int end;
   private final int width;
+
+  /** Where the run after this one starts. */
   private int at;
+
   private long runLeft;
   private boolean packed;
+  private int repeated;
 
-  /** The repeated value, or the bits that have been fetched from a packed run. */
-  private long bits;
-
-  private int bitCount;
+  /** Where a packed run's next value starts. */
+  private long bitAt;
 
   /** With a width of 0, every value is 0 and no byte is read. */
   RunDecoder(byte[] bytes, int from, int end, int width) {
@@ -26,55 +31,80 @@ final class RunDecoder {
     this.runLeft = width == 0 ? Long.MAX_VALUE : 0;
   }
 
-  int next() {
+  /** The next value, which stays the next. */
+  int peek() {
     while (runLeft == 0) {
       beginRun();
     }
-    runLeft--;
-    if (!packed) {
-      return (int) bits;
-    }
-    for (; bitCount < width; bitCount += Byte.SIZE) {
-      bits |= nextByte() << bitCount;
-    }
-    int value = (int) (bits & ((1L << width) - 1));
-    bits >>>= width;
-    bitCount -= width;
-    return value;
+    return packed ? unpack(bitAt) : repeated;
   }
 
-  /** How many of the coming values are known to equal the last. */
-  long repeats() {
-    return packed ? 0 : runLeft;
+  /** How many values, up to {@code most}, are known to be the one that {@link #peek} gave. */
+  int alike(int most) {
+    return (int) Math.min(most, packed ? 1 : runLeft);
   }
 
-  void skipRepeats(int count) {
+  /** Moves over values that are {@link #alike}. */
+  void skip(int count) {
     runLeft -= count;
+    bitAt += (long) count * width;
+  }
+
+  /** Puts the next values at the start of an array. */
+  void read(int[] into, int count) {
+    for (int done = 0, upTo; done < count; done = upTo) {
+      int first = peek();
+      upTo = done + (int) Math.min(count - done, runLeft);
+      if (packed) {
+        for (int i = done; i < upTo; i++) {
+          into[i] = unpack(bitAt + (long) (i - done) * width);
+        }
+      } else {
+        Arrays.fill(into, done, upTo, first);
+      }
+      skip(upTo - done);
+    }
+  }
+
+  private int unpack(long bit) {
+    int from = (int) (bit >>> 3);
+    long word =
+        from <= bytes.length - Long.BYTES
+            ? Words.at(bytes, from)
+            : Words.first(bytes, from, end - from);
+    return (int) ((word >>> (bit & 7)) & ((1L << width) - 1));
   }
 
   private void beginRun() {
     long header = 0;
-    long part = 0x80;
+    int part = 0x80;
     for (int shift = 0; part >= 0x80; shift += 7) {
       if (shift > Integer.SIZE) {
         throw Unfit.damaged("a page's runs are malformed");
       }
       part = nextByte();
-      header |= (part & 0x7F) << shift;
+      header |= (part & 0x7FL) << shift;
     }
     packed = (header & 1) == 1;
-    runLeft = (header >>> 1) * (packed ? Byte.SIZE : 1);
-    bits = 0;
-    bitCount = 0;
-    for (int shift = 0; !packed && shift < width; shift += Byte.SIZE) {
-      bits |= nextByte() << shift;
+    if (packed) {
+      // Some writers leave out the padding of the last group.
+      int length = (int) Math.min((header >>> 1) * width, end - at);
+      runLeft = (long) length * Byte.SIZE / width;
+      bitAt = (long) at * Byte.SIZE;
+      at += length;
+    } else {
+      runLeft = header >>> 1;
+      repeated = 0;
+      for (int shift = 0; shift < width; shift += Byte.SIZE) {
+        repeated |= nextByte() << shift;
+      }
     }
   }
 
-  private long nextByte() {
+  private int nextByte() {
     if (at >= end) {
       throw Unfit.damaged("a page ends before its values do");
     }
-    return bytes[at++] & 0xFFL;
+    return bytes[at++] & 0xFF;
   }
 }

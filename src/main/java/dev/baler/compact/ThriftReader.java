@@ -56,8 +56,13 @@ final class ThriftReader {
     if (type == END) {
       return END;
     }
-    int field = header >> 4 == 0 ? (short) zigzag() : previous + (header >> 4);
-    require(field != END);
+    return header >> 4 == 0 ? farField() : previous + (header >> 4);
+  }
+
+  /** The number of a field that is not just after the one before. */
+  private int farField() throws IOException {
+    int field = (short) zigzag();
+    require(field > END);
     return field;
   }
 
@@ -78,7 +83,8 @@ final class ThriftReader {
 
   String string() throws IOException {
     expect(BINARY);
-    return new String(in.nextBytes(size()), UTF_8);
+    Span text = in.next(size());
+    return new String(text.array(), text.at(), text.size(), UTF_8);
   }
 
   <T> List<T> list(Element<T> element) throws IOException {
@@ -141,8 +147,13 @@ final class ThriftReader {
   }
 
   private long varint() throws IOException {
-    long value = 0;
-    for (int shift = 0; ; shift += 7) {
+    int first = in.nextByte();
+    return first < 0x80 ? first : restOfVarint(first & 0x7F);
+  }
+
+  private long restOfVarint(int lowBits) throws IOException {
+    long value = lowBits;
+    for (int shift = 7; ; shift += 7) {
       require(shift < Long.SIZE);
       int part = in.nextByte();
       value |= (part & 0x7FL) << shift;

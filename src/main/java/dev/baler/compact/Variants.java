@@ -28,7 +28,7 @@ final class Variants {
   private final Cache<Outline, Variant> recent =
       CacheBuilder.newBuilder()
           .maximumWeight(RECENT_BYTES)
-          .<Outline, Variant>weigher((outline, variant) -> outline.bytes().capacity())
+          .<Outline, Variant>weigher((outline, variant) -> outline.sizeBytes())
           .build();
 
   private final @Nullable FieldIds ids;

@@ -20,15 +20,20 @@ public final class Words {
   /** The first {@code count} bytes at the offset, with zeros for the rest. Any count will do. */
   public static long first(byte[] bytes, int offset, int count) {
     if (offset <= bytes.length - Long.BYTES) {
-      // Two shifts, since one by 64 would shift nothing.
-      int halfBits = Math.max(0, Math.min(count, Long.BYTES)) * Byte.SIZE / 2;
-      return at(bytes, offset) & ~(-1L << halfBits << halfBits);
+      return at(bytes, offset) & mask(count);
     }
     long word = 0;
     for (int i = count - 1; i >= 0; i--) {
       word = word << Byte.SIZE | (bytes[offset + i] & 0xFF);
     }
     return word;
+  }
+
+  /** Keeps the first {@code count} bytes of a word. Any count will do. */
+  public static long mask(int count) {
+    // Two shifts, since one by 64 would shift nothing.
+    int halfBits = Math.max(0, Math.min(count, Long.BYTES)) * Byte.SIZE / 2;
+    return ~(-1L << halfBits << halfBits);
   }
 
   public static void set(byte[] bytes, int offset, long word) {

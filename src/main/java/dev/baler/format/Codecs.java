@@ -16,6 +16,7 @@ import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.Objects;
 import java.util.function.Supplier;
 import java.util.zip.GZIPInputStream;
 import java.util.zip.GZIPOutputStream;
@@ -30,6 +31,8 @@ import org.xerial.snappy.Snappy;
 public final class Codecs {
   private static final Supplier<Boolean> NATIVE_SNAPPY =
       Suppliers.memoize(Compressor.NativeSnappy::loads);
+
+  private static final int MOST_VARINT_BYTES = 5;
 
   private Codecs() {}
 
@@ -50,54 +53,80 @@ public final class Codecs {
   }
 
   /** Fails wherever {@link #decompress} would, and is faster if the codec can tell without it. */
-  public static void check(CompressionCodec codec, byte[] packed, int length) throws IOException {
+  public static void check(CompressionCodec codec, byte[] bytes, int at, int size, int length)
+      throws IOException {
     boolean sound =
-        codec == CompressionCodec.SNAPPY
-            && NATIVE_SNAPPY.get()
-            && Snappy.isValidCompressedBuffer(packed)
-            && Snappy.uncompressedLength(packed) == length;
+        isNativeSnappy(codec)
+            && snappyLength(bytes, at, size) == length
+            && Snappy.isValidCompressedBuffer(bytes, at, size);
     if (!sound) {
-      decompress(codec, packed, length);
+      decompress(codec, bytes, at, size, length);
     }
   }
 
   /**
-   * A damaged page may also fail with a codec's own unchecked exception.
+   * Turns {@code size} bytes at an offset into {@code length} bytes. A damaged page may also fail
+   * with a codec's own unchecked exception.
    *
    * @throws UnsupportedOperationException if this machine cannot run the codec
    */
-  public static byte[] decompress(CompressionCodec codec, byte[] packed, int length)
-      throws IOException {
-    if (packed.length == 0 && length == 0) {
-      return packed;
+  public static byte[] decompress(
+      CompressionCodec codec, byte[] bytes, int at, int size, int length) throws IOException {
+    if (size == 0 && length == 0) {
+      return new byte[0];
     }
     byte[] plain =
-        switch (codec) {
-          case UNCOMPRESSED -> packed;
-          case SNAPPY -> unsnappy(packed, length);
-          case ZSTD -> zstd(packed, length);
-          case GZIP -> drain(new GZIPInputStream(new ByteArrayInputStream(packed)), length);
-          case BROTLI -> brotli(packed, length);
-          case LZ4_RAW -> block(new Lz4Decompressor(), packed, length);
-          case LZ4 -> oldLz4(packed, length);
-          case LZO -> hadoopFrames(new LzoDecompressor(), packed, length);
-        };
+        isNativeSnappy(codec)
+            ? unsnappy(bytes, at, size, length)
+            : unpack(codec, Arrays.copyOfRange(bytes, at, at + size), length);
     if (plain.length != length) {
-      throw new IOException("a page is not of the size that its header gives");
+      throw wrongSize();
     }
     return plain;
   }
 
-  private static byte[] unsnappy(byte[] packed, int length) throws IOException {
-    if (!NATIVE_SNAPPY.get()) {
-      return block(new SnappyDecompressor(), packed, length);
-    }
+  private static byte[] unpack(CompressionCodec codec, byte[] packed, int length)
+      throws IOException {
+    return switch (codec) {
+      case UNCOMPRESSED -> packed;
+      case SNAPPY -> block(new SnappyDecompressor(), packed, length);
+      case ZSTD -> zstd(packed, length);
+      case GZIP -> drain(new GZIPInputStream(new ByteArrayInputStream(packed)), length);
+      case BROTLI -> brotli(packed, length);
+      case LZ4_RAW -> block(new Lz4Decompressor(), packed, length);
+      case LZ4 -> oldLz4(packed, length);
+      case LZO -> hadoopFrames(new LzoDecompressor(), packed, length);
+    };
+  }
+
+  private static boolean isNativeSnappy(CompressionCodec codec) {
+    return codec == CompressionCodec.SNAPPY && NATIVE_SNAPPY.get();
+  }
+
+  private static byte[] unsnappy(byte[] bytes, int at, int size, int length) throws IOException {
     // The native code writes as much as the block claims to hold, whatever the room.
-    if (Snappy.uncompressedLength(packed) != length) {
-      throw new IOException("a page is not of the size that its header gives");
+    if (snappyLength(bytes, at, size) != length) {
+      throw wrongSize();
     }
     byte[] plain = new byte[length];
-    return cut(plain, Snappy.uncompress(packed, 0, packed.length, plain, 0));
+    return cut(plain, Snappy.uncompress(bytes, at, size, plain, 0));
+  }
+
+  /** The varint that a block starts with, or -1. A call to native code would cost far more. */
+  private static long snappyLength(byte[] bytes, int at, int size) {
+    Objects.checkFromIndexSize(at, size, bytes.length); // which native code does not do
+    long length = 0;
+    for (int i = 0; i < Math.min(size, MOST_VARINT_BYTES); i++) {
+      length |= (bytes[at + i] & 0x7FL) << (7 * i);
+      if (bytes[at + i] >= 0) {
+        return length;
+      }
+    }
+    return -1;
+  }
+
+  private static IOException wrongSize() {
+    return new IOException("a page is not of the size that its header gives");
   }
 
   private static Compressor snappy() {
@@ -183,7 +212,8 @@ public final class Codecs {
   private record PageDecompressor(CompressionCodec codec) implements BytesInputDecompressor {
     @Override
     public BytesInput decompress(BytesInput page, int length) throws IOException {
-      return BytesInput.from(Codecs.decompress(codec, page.toInputStream().readAllBytes(), length));
+      byte[] packed = page.toInputStream().readAllBytes();
+      return BytesInput.from(Codecs.decompress(codec, packed, 0, packed.length, length));
     }
 
     @Override
@@ -191,7 +221,7 @@ public final class Codecs {
         throws IOException {
       byte[] packed = new byte[pageLength];
       page.get(packed);
-      out.put(Codecs.decompress(codec, packed, length));
+      out.put(Codecs.decompress(codec, packed, 0, pageLength, length));
     }
 
     @Override

@@ -12,6 +12,11 @@ import java.util.concurrent.ThreadLocalRandom;
  */
 public final class ByteTable {
   private static final int SHORT_BYTES = 2 * Long.BYTES;
+  private static final int MEDIUM_BYTES = 8 * Long.BYTES;
+
+  /** A table of more entries is unlikely to be in the processor's nearest caches. */
+  private static final int CACHED_ENTRIES = 2048;
+
   private static final long MULTIPLIER = 0x9E3779B97F4A7C15L;
 
   /** Random, so that a producer cannot choose keys that collide. */
@@ -25,6 +30,10 @@ public final class ByteTable {
   private int[] hashes = new int[2];
   private int[] starts = new int[3];
   private int size;
+
+  /** Keeps the compiler from dropping reads that only bring entries into the cache. */
+  @SuppressWarnings("unused")
+  private int fetched;
 
   static ByteTable of(Iterable<String> distinctKeys) {
     ByteTable table = new ByteTable();
@@ -60,7 +69,73 @@ public final class ByteTable {
     return entry >= 0 ? entry : add(hash, bytes, offset, length);
   }
 
-  /** The same, but faster, for a table in which every entry is eight bytes long. */
+  /**
+   * Interns strings that lie back to back, faster than one by one.
+   *
+   * @param offsets where each starts, and after those the end
+   * @param entries gets their numbers
+   */
+  public void internAll(int count, byte[] bytes, int[] offsets, int[] entries) {
+    if (size > CACHED_ENTRIES) {
+      guess(count, bytes, offsets, entries);
+      for (int i = 0; i < count; i++) {
+        int length = offsets[i + 1] - offsets[i];
+        if (entries[i] < 0 || !matches(entries[i], bytes, offsets[i], length)) {
+          entries[i] = intern(bytes, offsets[i], length);
+        }
+      }
+      return;
+    }
+    for (int i = 0; i < count; i++) {
+      int length = offsets[i + 1] - offsets[i];
+      boolean isShort = length <= SHORT_BYTES && offsets[i] <= bytes.length - SHORT_BYTES;
+      entries[i] =
+          isShort ? internShort(bytes, offsets[i], length) : intern(bytes, offsets[i], length);
+    }
+  }
+
+  /** Finds for each an entry with its hash, or -1. Short loops let many cache misses overlap. */
+  private void guess(int count, byte[] bytes, int[] offsets, int[] entries) {
+    for (int i = 0; i < count; i++) {
+      entries[i] = hash(bytes, offsets[i], offsets[i + 1] - offsets[i]);
+    }
+    int mask = slots.length - 1;
+    for (int i = 0; i < count; i++) {
+      int slot = entries[i] & mask;
+      while (slots[slot] != 0 && hashes[slots[slot] - 1] != entries[i]) {
+        slot = (slot + 1) & mask;
+      }
+      entries[i] = slots[slot] - 1;
+    }
+    byte[] known = content.array();
+    int ends = 0;
+    for (int i = 0; i < count; i++) {
+      ends += known[starts[Math.max(0, entries[i])]] + known[starts[entries[i] + 1]];
+    }
+    fetched = ends;
+  }
+
+  /** Reads the string only once, as two whole words. */
+  private int internShort(byte[] bytes, int offset, int length) {
+    long headMask = Words.mask(length);
+    long tailMask = Words.mask(length - Long.BYTES);
+    long head = Words.at(bytes, offset) & headMask;
+    long tail = Words.at(bytes, offset + Long.BYTES) & tailMask;
+    int hash = hashShort(head, tail, length);
+    int mask = slots.length - 1;
+    for (int slot = hash & mask; slots[slot] != 0; slot = (slot + 1) & mask) {
+      int entry = slots[slot] - 1;
+      int start = starts[entry];
+      long heads = (Words.at(content.array(), start) & headMask) ^ head;
+      long tails = (Words.at(content.array(), start + Long.BYTES) & tailMask) ^ tail;
+      if ((heads | tails | ((starts[entry + 1] - start) ^ length)) == 0) {
+        return entry;
+      }
+    }
+    return add(hash, bytes, offset, length);
+  }
+
+  /** As {@link #intern}, but faster, for a table in which every entry is eight bytes long. */
   public int internWord(byte[] bytes, int offset) {
     long word = Bytes.longAt(bytes, offset);
     int hash = (int) mix(word ^ seed, MULTIPLIER);
@@ -105,8 +180,16 @@ public final class ByteTable {
 
   /** Short strings take no branch on their length, which the processor could not foresee. */
   private static boolean equal(byte[] a, int aOffset, byte[] b, int bOffset, int length) {
-    if (length > SHORT_BYTES) {
+    if (length > MEDIUM_BYTES) {
       return Arrays.equals(a, aOffset, aOffset + length, b, bOffset, bOffset + length);
+    }
+    if (length > SHORT_BYTES) {
+      int last = length - Long.BYTES;
+      long differences = Words.at(a, aOffset + last) ^ Words.at(b, bOffset + last);
+      for (int at = 0; at < last && differences == 0; at += Long.BYTES) {
+        differences = Words.at(a, aOffset + at) ^ Words.at(b, bOffset + at);
+      }
+      return differences == 0;
     }
     long heads = Words.first(a, aOffset, length) ^ Words.first(b, bOffset, length);
     return (heads | (tail(a, aOffset, length) ^ tail(b, bOffset, length))) == 0;
@@ -160,16 +243,23 @@ public final class ByteTable {
 
   /** Takes sixteen bytes to a multiplication. */
   private int hash(byte[] bytes, int offset, int length) {
-    long hash = seed * (2L * length + 3);
     if (length <= SHORT_BYTES) {
-      return (int)
-          mix(hash ^ Words.first(bytes, offset, length), seed ^ tail(bytes, offset, length));
+      return hashShort(Words.first(bytes, offset, length), tail(bytes, offset, length), length);
     }
+    long hash = seedFor(length);
     int last = offset + length - SHORT_BYTES;
     for (int at = offset; at < last; at += SHORT_BYTES) {
       hash = mix(hash ^ Words.at(bytes, at), seed ^ Words.at(bytes, at + Long.BYTES));
     }
     return (int) mix(hash ^ Words.at(bytes, last), seed ^ Words.at(bytes, last + Long.BYTES));
+  }
+
+  private int hashShort(long head, long tail, int length) {
+    return (int) mix(seedFor(length) ^ head, seed ^ tail);
+  }
+
+  private long seedFor(int length) {
+    return seed * (2L * length + 3);
   }
 
   private static long mix(long a, long b) {

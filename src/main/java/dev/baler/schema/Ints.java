@@ -28,6 +28,15 @@ public final class Ints {
     array[size++] = value;
   }
 
+  /** Adds the first {@code count}. */
+  public void add(int[] values, int count) {
+    if (count > array.length - size) {
+      array = Arrays.copyOf(array, size + Math.max(count, size / 2));
+    }
+    System.arraycopy(values, 0, array, size, count);
+    size += count;
+  }
+
   public int removeLast() {
     return array[--size];
   }

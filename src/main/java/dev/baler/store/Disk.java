@@ -33,22 +33,25 @@ public final class Disk {
    * @param what such as "write /lake/head"
    */
   static <T> T attempt(String what, Action<T> action) {
-    String cannot = "Cannot " + what + ": ";
     try {
       return action.run();
     } catch (InvalidPathException e) {
       throw misconfigured(
-          cannot + "the locale cannot spell this name. Start Baler with LC_ALL=C.UTF-8.", e);
+          cannot(what) + "the locale cannot spell this name. Start Baler with LC_ALL=C.UTF-8.", e);
     } catch (AccessDeniedException e) {
       throw misconfigured(
-          cannot
+          cannot(what)
               + "permission denied at "
               + e.getFile()
               + ". Let this user write there, or change baler.destination.",
           e);
     } catch (IOException e) {
-      throw explain(cannot, e);
+      throw explain(cannot(what), e);
     }
+  }
+
+  private static String cannot(String what) {
+    return "Cannot " + what + ": ";
   }
 
   private static StoreException explain(String cannot, IOException e) {

@@ -110,7 +110,7 @@ class MetadataTest {
       PageHeader expected = Util.readPageHeader(stream);
       assertThat(PageHeaders.read(cursor)).isEqualTo(expected);
       int size = expected.getCompressed_page_size();
-      assertThat(cursor.nextBytes(size)).isEqualTo(stream.readNBytes(size));
+      assertThat(cursor.readNBytes(size)).isEqualTo(stream.readNBytes(size));
     }
   }
 
