@@ -1,5 +1,7 @@
 package dev.baler.compact;
 
+import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
+
 import static org.apache.parquet.schema.PrimitiveComparator.UNSIGNED_LEXICOGRAPHICAL_BINARY_COMPARATOR;
 
 import dev.baler.event.Words;
@@ -53,6 +55,7 @@ final class Bounds {
       case BOOLEAN -> addBooleans(from, to);
       case INT32 -> addInts(from, to);
       case INT64 -> addLongs(from, to);
+      case DOUBLE -> addDoubles(from, to);
       default -> addEach(from, to);
     }
   }
@@ -110,14 +113,32 @@ final class Bounds {
     statistics.updateStats(greatest ^ flip);
   }
 
+  /** In this order a NaN is the least or the greatest, so parquet-java gets to see one. */
+  private void addDoubles(int from, int to) {
+    long least = Long.MAX_VALUE;
+    long greatest = Long.MIN_VALUE;
+    for (int at = from; at < to; at += Double.BYTES) {
+      long value = ordered(Bytes.longAt(bytes, at));
+      least = Math.min(least, value);
+      greatest = Math.max(greatest, value);
+    }
+    statistics.updateStats(Double.longBitsToDouble(ordered(least)));
+    statistics.updateStats(Double.longBitsToDouble(ordered(greatest)));
+  }
+
+  /** Turns a double's bits into a number that sorts as it does, and that number back. */
+  private static long ordered(long bits) {
+    return bits ^ ((bits >> (Long.SIZE - 1)) & Long.MAX_VALUE);
+  }
+
   /** Leaves signed zeros, signed bytes and noticing NaN to parquet-java. */
   private void addEach(int from, int to) {
     for (int at = from, next; at < to; at = next) {
       next = at + plain.sizeAt(bytes, at, to);
-      switch (plain.type()) {
-        case FLOAT -> statistics.updateStats(Float.intBitsToFloat(Bytes.intAt(bytes, at)));
-        case DOUBLE -> statistics.updateStats(Double.longBitsToDouble(Bytes.longAt(bytes, at)));
-        default -> addBinary(at + plain.prefixBytes(), next);
+      if (plain.type() == PrimitiveTypeName.FLOAT) {
+        statistics.updateStats(Float.intBitsToFloat(Bytes.intAt(bytes, at)));
+      } else {
+        addBinary(at + plain.prefixBytes(), next);
       }
     }
   }
@@ -137,8 +158,8 @@ final class Bounds {
 
   /** Up to eight bytes, as a number that sorts as they do. */
   private long headOf(int from, int to) {
-    return Long.reverseBytes(Words.first(bytes, from, Math.min(to - from, Long.BYTES)))
-        ^ Long.MIN_VALUE;
+    long word = to - from < Long.BYTES ? Words.first(bytes, from, to - from) : Words.at(bytes, from);
+    return Long.reverseBytes(word) ^ Long.MIN_VALUE;
   }
 
   private void addString(int from, int to) {
