@@ -61,10 +61,12 @@ young_options() {
 }
 
 # compact_options COMMAND. What outlives one collection is the row group in progress, which would
-# be copied again at each. And with less inlining the compiler takes half the CPU.
+# be copied again at each. And a run is short and keeps every core busy, so the compiler is told to
+# start on hot code at once, and to spend less on it.
 compact_options() {
   [ "${1:-}" != compact ] ||
-    echo -XX:MaxTenuringThreshold=0 -XX:FreqInlineSize=50 -XX:InlineSmallCode=400
+    echo -XX:MaxTenuringThreshold=0 -XX:FreqInlineSize=50 -XX:InlineSmallCode=400 \
+      -XX:LoopOptsCount=5 -XX:Tier3DelayOn=10000
 }
 
 # Before Java 22 a thread in native code, such as LZ4's, holds up collection, and an allocation that

@@ -1,7 +1,5 @@
 package dev.baler.compact;
 
-import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
-
 import static org.apache.parquet.schema.PrimitiveComparator.UNSIGNED_LEXICOGRAPHICAL_BINARY_COMPARATOR;
 
 import dev.baler.event.Words;
@@ -11,6 +9,7 @@ import org.apache.parquet.column.statistics.Statistics;
 import org.apache.parquet.io.api.Binary;
 import org.apache.parquet.schema.LogicalTypeAnnotation.IntLogicalTypeAnnotation;
 import org.apache.parquet.schema.PrimitiveType;
+import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
 
 /** The statistics of one page, from values that all lie in one array in their plain form. */
 final class Bounds {
@@ -158,7 +157,8 @@ final class Bounds {
 
   /** Up to eight bytes, as a number that sorts as they do. */
   private long headOf(int from, int to) {
-    long word = to - from < Long.BYTES ? Words.first(bytes, from, to - from) : Words.at(bytes, from);
+    long word =
+        to - from < Long.BYTES ? Words.first(bytes, from, to - from) : Words.at(bytes, from);
     return Long.reverseBytes(word) ^ Long.MIN_VALUE;
   }
 

@@ -56,13 +56,8 @@ final class ThriftReader {
     if (type == END) {
       return END;
     }
-    return header >> 4 == 0 ? farField() : previous + (header >> 4);
-  }
-
-  /** The number of a field that is not just after the one before. */
-  private int farField() throws IOException {
-    int field = (short) zigzag();
-    require(field > END);
+    int field = header >> 4 == 0 ? (short) zigzag() : previous + (header >> 4);
+    require(field != END);
     return field;
   }
 

@@ -9,7 +9,8 @@
  *
  * <p>Rows are merged a column at a time, with no object for a value: {@code ChunkReader} steps
  * through an input's pages, {@code ColumnFeed} fits their levels to the merged schema, and {@code
- * ColumnBuffer} makes new pages. Values with the same levels move together.
+ * ColumnBuffer} makes new pages, a stretch of values at a time. A {@code GroupBuffer} holds a row
+ * group's, and {@code MergedFile} writes them while the next fills.
  *
  * <p>Each folder that gets merged files has one journal, {@code _baler-compaction.json}, changed
  * only by compare-and-swap. It is never deleted, because no store can delete on a condition. It has
