@@ -54,6 +54,10 @@ final class Slabs {
       return ByteBuffer.wrap(taken.element(), roomBytes, size).slice();
     }
 
+    synchronized long askedBytes() {
+      return askedBytes;
+    }
+
     /** Does nothing: all are given back together. */
     @Override
     public void release(ByteBuffer page) {}

@@ -118,6 +118,33 @@ class EncodingsTest {
     assertNoBounds();
   }
 
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "'https://shop.example/item/' || hash(range) % 900",
+        "'https://shop.example/item/12'[:26 + range % 3]",
+        "case when range = 70000 then 'https://a' else 'https://shop/' || range % 9 end",
+        "case when range = 70000 then '' else 'same' end",
+        "(hash(range) % 99991)::double - 100000",
+        "(hash(range) % 9)::double - 4",
+        "['-inf', '-1e-320', '1e-320', 'inf'][range % 4 + 1]::double"
+      })
+  void boundsAreTheLeastAndTheGreatest(String value) throws IOException {
+    for (int file = 0; file < 2; file++) {
+      Trees.write(
+          tree.resolve(file + ".parquet"),
+          "select %s x from range(%d, %d)".formatted(value, file * 40_000, (file + 1) * 40_000));
+    }
+
+    Trees.into(tree, output);
+
+    Statistics<?> bounds = chunksOfOutput().get(0).getStatistics();
+    assertThat(bounds.minAsString())
+        .isEqualTo(Duck.value("select min(x) from " + Duck.table(tree)).toString());
+    assertThat(bounds.maxAsString())
+        .isEqualTo(Duck.value("select max(x) from " + Duck.table(tree)).toString());
+  }
+
   @Test
   void boundsHideNoHalfPrecisionNan() throws IOException {
     Binary one = Binary.fromConstantByteArray(new byte[] {0, 0x3c});

@@ -13,6 +13,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.parquet.crypto.FileEncryptionProperties;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -124,6 +125,32 @@ class LeftAloneTest {
     Map<String, Integer> after = Trees.snapshot(tree);
     assertThat(Trees.inPlace(tree)).contains("Nothing to merge", message);
     assertThat(Trees.snapshot(tree)).isEqualTo(after).containsKey("m.parquet");
+  }
+
+  @Test
+  void manyDamagedPagesRestartAMergeOnlyOnce(@TempDir Path damaged) throws IOException {
+    for (int file = 10; file < 30; file++) {
+      Path path = Trees.write(damaged.resolve(file + ".parquet"), Trees.noise(file * 100L, 100));
+      if (file % 2 == 1) {
+        byte[] bytes = Files.readAllBytes(path);
+        Arrays.fill(bytes, 40, 80, (byte) 0xFF);
+        Files.write(path, bytes);
+      }
+    }
+    AtomicInteger readsOfFirst = new AtomicInteger();
+
+    Report report =
+        Requests.run(
+            Trees.options(damaged, work.resolve("merged"), Trees.USUAL, null),
+            (store, method, args, request) -> {
+              if (method.equals("readRange") && args[0].equals("10.parquet")) {
+                readsOfFirst.incrementAndGet();
+              }
+              return request.call();
+            });
+
+    assertThat(String.join("\n", report.lines())).contains("Merged 10 files", "unreadable");
+    assertThat(readsOfFirst).as("for its footer, and for two merges").hasValue(3);
   }
 
   /** Without checksums a changed value cannot be noticed, but no damage may cost another's rows. */

@@ -34,7 +34,7 @@ public final class CompactionRun {
   private static final int MOST_SHARED_FILES = 100_000;
   private static final int MOST_S3_FILES = 20_000;
   private static final long TARGET_BYTES = 512 << 20;
-  private static final double SPARK_PATIENCE = 10.5;
+  private static final double SPARK_PATIENCE = 20;
 
   private final Baler baler;
   private final Connection duck;

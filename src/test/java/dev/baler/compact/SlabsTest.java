@@ -1,0 +1,90 @@
+package dev.baler.compact;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.baler.compact.Options.Sizing;
+import dev.baler.schema.Bytes;
+import dev.baler.settings.Location;
+import java.nio.file.Path;
+import java.util.Collections;
+import java.util.IdentityHashMap;
+import java.util.Random;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.apache.parquet.format.CompressionCodec;
+import org.apache.parquet.schema.MessageType;
+import org.apache.parquet.schema.MessageTypeParser;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class SlabsTest {
+  @Test
+  void aSlabIsLentAgainOnlyOnceItIsGivenBack() {
+    Slabs slabs = new Slabs(16_000);
+    Slabs.Loan first = slabs.lend();
+    Set<byte[]> ofFirst = arraysOf(first);
+
+    assertThat(Collections.disjoint(arraysOf(slabs.lend()), ofFirst)).isTrue();
+    first.giveBack();
+    assertThat(Collections.disjoint(arraysOf(slabs.lend()), ofFirst)).isFalse();
+  }
+
+  /** Many columns make pages that are small enough for the slabs of a small heap. */
+  @Test
+  void rowGroupsThatShareSlabsKeepTheirRows(@TempDir Path tree, @TempDir Path output) {
+    String columns =
+        IntStream.range(0, 30)
+            .mapToObj(n -> "hash(range, %1$d) c%1$d".formatted(n))
+            .collect(Collectors.joining(", "));
+    for (int file = 0; file < 40; file++) {
+      Trees.write(
+          tree.resolve(file + ".parquet"),
+          "select %s, [range, null] l from range(%d, %d)"
+              .formatted(columns, file * 900, (file + 1) * 900));
+    }
+    Sizing sizing = new Sizing(4 << 20, 1 << 20);
+    Limits limits = new Limits(2, 8, 4 << 20, 0, () -> false);
+    Path temp = Path.of(System.getProperty("java.io.tmpdir"));
+
+    Trees.run(
+        new Options(Location.of(tree), Location.of(output), sizing, null, temp, limits, null));
+
+    assertThat(Trees.digest(output)).isEqualTo(Trees.digest(tree));
+    assertThat(Trees.sizes(output)).hasSize(3).last().matches(size -> size < 1.1 * (4 << 20));
+  }
+
+  /** parquet-java also asks for scratch room, if a page comes to it in the wrong form. */
+  @Test
+  void pagesTakeLittleMoreThanTheirSize() {
+    MessageType schema = MessageTypeParser.parseMessageType("message m { required int64 x; }");
+    Slabs.Loan memory = new Slabs(128 << 20).lend();
+    ColumnBuffer column =
+        new ColumnBuffer(
+            schema,
+            schema.getColumns().get(0),
+            CompressionCodec.SNAPPY,
+            new ColumnBuffer.Room(1 << 20, 1 << 20, memory));
+    Random random = new Random(1);
+    Bytes value = new Bytes();
+    for (int row = 0; row < 100_000; row++) {
+      value.clear();
+      value.addLong(random.nextLong());
+      column.makeRoom(1);
+      column.addLevels(1, 0, 0);
+      column.addValues(1, value.array(), 0, value.size());
+    }
+    column.seal();
+
+    assertThat(memory.askedBytes()).isBetween(800_000L, 810_000L);
+  }
+
+  @SuppressWarnings("ByteBufferBackingArray")
+  private static Set<byte[]> arraysOf(Slabs.Loan loan) {
+    Set<byte[]> arrays = Collections.newSetFromMap(new IdentityHashMap<>());
+    for (int page = 0; page < 50; page++) {
+      arrays.add(loan.allocate(100).array());
+    }
+    return arrays;
+  }
+}
