@@ -15,7 +15,7 @@ import org.apache.parquet.schema.MessageType;
 import org.apache.parquet.schema.PrimitiveType;
 
 /**
- * One column of the row group being written. Columns share nothing, so they fill in parallel.
+ * One column of the row group being written. Columns fill in parallel.
  *
  * <p>Pages use a dictionary until it is full, unless the first page shows that it does not pay. A
  * dictionary that pays well may outgrow the usual size, into room that other columns leave.
@@ -213,17 +213,19 @@ final class ColumnBuffer {
 
   private Bounds encodeIndexes(int width) {
     Bounds bounds = new Bounds(type, dictionary.content().array(), sharedBytes());
-    byte[] used = new byte[dictionary.size()];
+    long[] used = new long[dictionary.size() / Long.SIZE + 1];
     values.add(width);
     RunEncoder runs = new RunEncoder(values);
     runs.begin(width);
     runs.addFirst(indexes);
     runs.end();
     for (int i = 0; i < indexes.size(); i++) {
-      used[indexes.get(i)] = 1;
+      int entry = indexes.get(i);
+      used[entry >>> 6] |= 1L << entry;
     }
-    for (int entry = 0; entry < used.length; entry++) {
-      if (used[entry] != 0) {
+    for (int word = 0; word < used.length; word++) {
+      for (long bits = used[word]; bits != 0; bits &= bits - 1) {
+        int entry = word * Long.SIZE + Long.numberOfTrailingZeros(bits);
         bounds.add(dictionary.startOf(entry), dictionary.startOf(entry + 1));
       }
     }

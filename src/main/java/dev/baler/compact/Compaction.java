@@ -121,7 +121,10 @@ public final class Compaction {
             });
   }
 
-  /** About the most that merging a folder holds: a row group, what is read ahead, and columns. */
+  /**
+   * About the most that merging a folder holds: a row group, the start of the next, what is read
+   * ahead, and columns.
+   */
   private long heapBytes(Folder folder) {
     return folder.groups().stream()
         .mapToLong(

@@ -44,7 +44,7 @@ final class MergedFile implements AutoCloseable {
   private final ParquetFileWriter out;
   private @Nullable GroupBuffer buffer;
 
-  /** Where the last row group ends; a little too far until the writer has been waited for. */
+  /** Where the last row group ends; too far until the writer has been waited for. */
   private long endBytes;
 
   private long footerBytes;
@@ -118,7 +118,8 @@ final class MergedFile implements AutoCloseable {
     buffer = filling;
     filling.add(slices);
     if (filling.boundBytes() >= groupBytes || filling.rows() >= GROUP_ROWS) {
-      handOver();
+      GroupBuffer.Sealed group = seal(filling);
+      writer.add(() -> store(group));
     } else if (filling.boundBytes() >= groupBytes / 4) {
       awaitWriter(); // so that a slow disk does not keep two row groups in the heap
     }
@@ -165,26 +166,26 @@ final class MergedFile implements AutoCloseable {
 
   /** Ends the row group in progress, if there is one. */
   void flush() throws IOException {
-    handOver();
+    if (buffer != null) {
+      store(seal(buffer));
+    }
     awaitWriter();
   }
 
-  private void handOver() throws IOException {
-    GroupBuffer full = buffer;
-    if (full == null) {
-      return;
-    }
+  /** Takes the row group in progress, once the one before has been written. */
+  private GroupBuffer.Sealed seal(GroupBuffer full) throws IOException {
     GroupBuffer.Sealed group = full.seal();
     awaitWriter();
     buffer = null;
     rows += group.rows();
     endBytes += full.boundBytes();
     footerBytes += group.indexBytes() + groupFooterBytes;
-    writer.add(
-        () -> {
-          group.writeTo(out);
-          earlySync.grownTo(out.getPos());
-        });
+    return group;
+  }
+
+  private void store(GroupBuffer.Sealed group) throws IOException {
+    group.writeTo(out);
+    earlySync.grownTo(out.getPos());
   }
 
   private void awaitWriter() throws IOException {

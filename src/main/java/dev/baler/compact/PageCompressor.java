@@ -4,7 +4,6 @@ import dev.baler.format.Codecs;
 import dev.baler.schema.Bytes;
 import java.io.IOException;
 import java.io.OutputStream;
-import java.nio.ByteBuffer;
 import org.apache.parquet.bytes.BytesInput;
 import org.apache.parquet.compression.CompressionCodecFactory.BytesInputCompressor;
 import org.apache.parquet.format.CompressionCodec;
@@ -83,8 +82,8 @@ final class PageCompressor implements BytesInputCompressor {
       Codecs.compress(codec, desk.plain(), packed);
       pagesToWrap = telling && packed.size() > (1 - LEAST_SAVING) * size ? WRAPPED_PAGES : 0;
     }
-    // Any other form would be copied for its checksum, into memory that is held with the pages.
-    return BytesInput.from(ByteBuffer.wrap(packed.array(), 0, packed.size()));
+    // A page in several pieces would be joined for its checksum, in the row group's memory.
+    return BytesInput.from(packed.array(), 0, packed.size());
   }
 
   @Override

@@ -27,26 +27,60 @@ final class Pages extends AbstractIterator<Page> {
   /** So that a damaged size cannot exhaust the heap. */
   private static final int MAX_PAGE_BYTES = 256 << 20;
 
-  private final Chunk chunk;
   private final Cursor in;
-  private final boolean onlyChecked;
+  private final Unpacker unpacker;
   private long valuesLeft;
 
-  /** Fetches {@code blockBytes} at a time, unless the content holds the chunk. */
-  Pages(Content content, Chunk chunk, int blockBytes) {
-    this(content, chunk, blockBytes, false);
+  private interface Unpacker {
+    BytesInput unpack(Span packed, int length) throws IOException;
   }
 
-  private Pages(Content content, Chunk chunk, int blockBytes, boolean onlyChecked) {
-    this.onlyChecked = onlyChecked;
-    this.chunk = chunk;
+  private Pages(Content content, Chunk chunk, int blockBytes, Unpacker unpacker) {
+    this.unpacker = unpacker;
     this.in = content.cursor(chunk.offset(), chunk.storedBytes(), blockBytes);
     this.valuesLeft = chunk.entries();
   }
 
+  /** Fetches {@code blockBytes} at a time, unless the content holds the chunk. */
+  Pages(Content content, Chunk chunk, int blockBytes) {
+    this(content, chunk, blockBytes, (packed, length) -> decompress(chunk, packed, length));
+  }
+
+  /** Decompresses them into one buffer, so they last only until that is used again. */
+  static Pages in(byte[] room, Content content, Chunk chunk, int blockBytes) {
+    return new Pages(
+        content,
+        chunk,
+        blockBytes,
+        new Unpacker() {
+          private int used;
+
+          @Override
+          public BytesInput unpack(Span packed, int length) throws IOException {
+            if (length < 0 || length > room.length - used) {
+              return decompress(chunk, packed, length);
+            }
+            Codecs.decompress(
+                chunk.codec(), packed.array(), packed.at(), packed.size(), length, room, used);
+            used += length;
+            return BytesInput.from(room, used - length, length);
+          }
+        });
+  }
+
+  private static BytesInput decompress(Chunk chunk, Span packed, int length) throws IOException {
+    return BytesInput.from(
+        Codecs.decompress(chunk.codec(), packed.array(), packed.at(), packed.size(), length));
+  }
+
   /** Reads every page, only to see that it is sound. */
   static void check(Content content, Chunk chunk, int blockBytes) {
-    new Pages(content, chunk, blockBytes, true).forEachRemaining(page -> {});
+    Unpacker checker =
+        (packed, length) -> {
+          Codecs.check(chunk.codec(), packed.array(), packed.at(), packed.size(), length);
+          return BytesInput.empty();
+        };
+    new Pages(content, chunk, blockBytes, checker).forEachRemaining(page -> {});
   }
 
   /** The same pages in the form that parquet-java's column reader takes. */
@@ -174,12 +208,7 @@ final class Pages extends AbstractIterator<Page> {
 
   private BytesInput plain(Span packed, int length) throws IOException {
     try {
-      if (onlyChecked) {
-        Codecs.check(chunk.codec(), packed.array(), packed.at(), packed.size(), length);
-        return BytesInput.empty();
-      }
-      return BytesInput.from(
-          Codecs.decompress(chunk.codec(), packed.array(), packed.at(), packed.size(), length));
+      return unpacker.unpack(packed, length);
     } catch (UnsupportedOperationException e) {
       throw new Unfit(Unfit.Reason.UNSUPPORTED, e.getMessage());
     }

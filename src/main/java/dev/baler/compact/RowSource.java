@@ -13,6 +13,14 @@ import org.jspecify.annotations.Nullable;
 /** One row group of an input, and how far it has been read. */
 final class RowSource {
 
+  private static final int TINY_CHUNK_BYTES = 64 << 10;
+
+  /**
+   * For a tiny chunk that is read in one go. Unlike a new array, it is in the processor's cache.
+   */
+  private static final ThreadLocal<byte[]> ROOMS =
+      ThreadLocal.withInitial(() -> new byte[TINY_CHUNK_BYTES]);
+
   final Input input;
   final Content content;
   final Footer footer;
@@ -79,20 +87,20 @@ final class RowSource {
   void feed(int column, long rows, ColumnBuffer out) {
     ColumnFeed feed = feeds[column];
     if (feed == null) {
-      feed = open(column, out.plain);
+      feed = open(column, out.plain, rows == group.rows());
     }
     feed.write(rows, out);
     feeds[column] = feed.isFinished() ? null : feed;
   }
 
-  private ColumnFeed open(int column, Plain plain) {
+  private ColumnFeed open(int column, Plain plain, boolean inOneGo) {
     long rows = group.rows();
     Origin origin = mapping.origins().get(column);
     Counter counter = mapping.counters().get(column);
     Long first = counter == null ? null : counter.firstByKey().get(input.key());
     if (counter != null && first != null) {
       return new ColumnFeed.Numbers(
-          origin.kind() == Origin.Kind.VALUES ? reader(origin.leaf(), plain) : null,
+          origin.kind() == Origin.Kind.VALUES ? reader(origin.leaf(), plain, inOneGo) : null,
           origin.definitions().length() - 1,
           first + firstRow * counter.step(),
           counter.step(),
@@ -101,15 +109,24 @@ final class RowSource {
     return switch (origin.kind()) {
       case PATH -> new ColumnFeed.Text(input.key(), rows);
       case NULLS -> new ColumnFeed.Nulls(origin.definitions().get(0), rows);
-      case VALUES -> new StoredFeed.Values(origin, reader(origin.leaf(), plain), rows);
-      case NULLS_BESIDE -> new StoredFeed.NullsBeside(origin, reader(origin.leaf(), null), rows);
+      case VALUES -> new StoredFeed.Values(origin, reader(origin.leaf(), plain, inOneGo), rows);
+      case NULLS_BESIDE ->
+          new StoredFeed.NullsBeside(origin, reader(origin.leaf(), null, inOneGo), rows);
     };
   }
 
-  private ChunkReader reader(int leaf, @Nullable Plain plain) {
+  private ChunkReader reader(int leaf, @Nullable Plain plain, boolean inOneGo) {
+    return new ChunkReader(mapping.columns().get(leaf), pages(leaf, inOneGo), plain);
+  }
+
+  private Iterator<Page> pages(int leaf, boolean inOneGo) {
+    if (loaded != null) {
+      return loaded.get(leaf).iterator();
+    }
     int blockBytes = Math.max(mapping.bufferBytes() / Math.max(feeds.length, 8), 4 << 10);
-    Iterator<Page> pages =
-        loaded != null ? loaded.get(leaf).iterator() : new Pages(content, chunk(leaf), blockBytes);
-    return new ChunkReader(mapping.columns().get(leaf), pages, plain);
+    Chunk chunk = chunk(leaf);
+    return inOneGo && chunk.rawBytes() <= TINY_CHUNK_BYTES
+        ? Pages.in(ROOMS.get(), content, chunk, blockBytes)
+        : new Pages(content, chunk, blockBytes);
   }
 }

@@ -14,6 +14,9 @@ import org.apache.parquet.bytes.ByteBufferAllocator;
 final class Slabs {
   private static final int SLABS_PER_GROUP = 16;
 
+  /** With it, an array of a round size would take one more of the G1 collector's regions. */
+  private static final int HEADER_BYTES = 64;
+
   /** Larger pages get arrays of their own, so that little of a slab is left over. */
   private static final int LEAST_PAGES_PER_SLAB = 6;
 
@@ -21,7 +24,7 @@ final class Slabs {
   private final int slabBytes;
 
   Slabs(long groupBytes) {
-    this.slabBytes = Math.toIntExact(groupBytes / SLABS_PER_GROUP);
+    this.slabBytes = Math.max(1, Math.toIntExact(groupBytes / SLABS_PER_GROUP) - HEADER_BYTES);
   }
 
   /** Leaves those that are not lent to the collector. */
@@ -33,16 +36,26 @@ final class Slabs {
     return new Loan();
   }
 
-  /** The memory of one row group, for any thread. One that stays small takes no slab. */
+  /** The memory of one row group, for any thread. One that stays small makes no slab. */
   final class Loan implements ByteBufferAllocator {
     private final Deque<byte[]> taken = new ArrayDeque<>();
     private long askedBytes;
+    private long outsideBytes;
     private int roomBytes;
 
     @Override
     public synchronized ByteBuffer allocate(int size) {
       askedBytes += size;
-      if (size == 0 || size > slabBytes / LEAST_PAGES_PER_SLAB || askedBytes < slabBytes) {
+      if (size == 0 || (askedBytes < slabBytes && free.isEmpty())) {
+        return ByteBuffer.allocate(size);
+      }
+      if (size > slabBytes / LEAST_PAGES_PER_SLAB) {
+        // Idle slabs make way, or the heap would hold a row group's worth of both kinds.
+        for (outsideBytes += size;
+            outsideBytes >= slabBytes && !free.isEmpty();
+            outsideBytes -= slabBytes) {
+          free.poll();
+        }
         return ByteBuffer.allocate(size);
       }
       if (size > roomBytes) {

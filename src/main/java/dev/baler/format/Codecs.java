@@ -85,6 +85,18 @@ public final class Codecs {
     return plain;
   }
 
+  /** The same, but into an array from an offset on. */
+  public static void decompress(
+      CompressionCodec codec, byte[] bytes, int at, int size, int length, byte[] into, int offset)
+      throws IOException {
+    Objects.checkFromIndexSize(offset, length, into.length);
+    if (isNativeSnappy(codec) && snappyLength(bytes, at, size) == length) {
+      Snappy.uncompress(bytes, at, size, into, offset);
+    } else {
+      System.arraycopy(decompress(codec, bytes, at, size, length), 0, into, offset, length);
+    }
+  }
+
   private static byte[] unpack(CompressionCodec codec, byte[] packed, int length)
       throws IOException {
     return switch (codec) {

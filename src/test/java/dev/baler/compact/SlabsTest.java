@@ -30,6 +30,19 @@ class SlabsTest {
     assertThat(Collections.disjoint(arraysOf(slabs.lend()), ofFirst)).isFalse();
   }
 
+  @Test
+  void idleSlabsMakeWayForLargePages() {
+    Slabs slabs = new Slabs(16_000);
+    Slabs.Loan first = slabs.lend();
+    Set<byte[]> ofFirst = arraysOf(first);
+    first.giveBack();
+    Slabs.Loan second = slabs.lend();
+
+    second.allocate(6000);
+
+    assertThat(Collections.disjoint(arraysOf(second), ofFirst)).isTrue();
+  }
+
   /** Many columns make pages that are small enough for the slabs of a small heap. */
   @Test
   void rowGroupsThatShareSlabsKeepTheirRows(@TempDir Path tree, @TempDir Path output) {
