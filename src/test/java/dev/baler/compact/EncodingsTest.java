@@ -18,6 +18,7 @@ import org.apache.parquet.example.data.Group;
 import org.apache.parquet.example.data.simple.convert.GroupRecordConverter;
 import org.apache.parquet.hadoop.ParquetFileReader;
 import org.apache.parquet.hadoop.metadata.ColumnChunkMetaData;
+import org.apache.parquet.hadoop.metadata.CompressionCodecName;
 import org.apache.parquet.io.ColumnIOFactory;
 import org.apache.parquet.io.LocalInputFile;
 import org.apache.parquet.io.api.Binary;
@@ -25,6 +26,7 @@ import org.apache.parquet.schema.MessageType;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Random values of every type in every encoding, with parquet-java as the judge. */
@@ -42,8 +44,15 @@ class EncodingsTest {
   @TempDir Path output;
 
   @ParameterizedTest
-  @ValueSource(ints = {1, 7, 300, 1_000_000})
-  void valuesAndStatisticsSurvive(int distinct) throws IOException {
+  @CsvSource({
+    "1, SNAPPY",
+    "7, UNCOMPRESSED",
+    "7, SNAPPY",
+    "300, SNAPPY",
+    "1000000, UNCOMPRESSED",
+    "1000000, SNAPPY"
+  })
+  void valuesAndStatisticsSurvive(int distinct, CompressionCodecName codec) throws IOException {
     Random random = new Random(distinct);
     for (int file = 0; file < 8; file++) {
       int form = file;
@@ -56,6 +65,7 @@ class EncodingsTest {
               writer
                   .withWriterVersion(
                       form % 2 == 0 ? WriterVersion.PARQUET_1_0 : WriterVersion.PARQUET_2_0)
+                  .withCompressionCodec(codec)
                   .withDictionaryEncoding(form < 4)
                   .withByteStreamSplitEncoding(form >= 6)
                   .withDictionaryPageSize(2000)

@@ -25,6 +25,7 @@ import org.apache.parquet.hadoop.metadata.CompressionCodecName;
 import org.apache.parquet.io.LocalOutputFile;
 import org.apache.parquet.schema.MessageType;
 import org.apache.parquet.schema.MessageTypeParser;
+import org.xerial.snappy.Snappy;
 
 /** Writes with parquet-java, for what DuckDB cannot: old forms, INT96, Hadoop's codecs, ciphers. */
 final class JavaFiles {
@@ -89,6 +90,9 @@ final class JavaFiles {
         public BytesInput compress(BytesInput page) throws IOException {
           if (codec == CompressionCodecName.UNCOMPRESSED) {
             return page;
+          }
+          if (codec == CompressionCodecName.SNAPPY) {
+            return BytesInput.from(Snappy.compress(page.toInputStream().readAllBytes()));
           }
           HadoopStreams streams =
               codec == CompressionCodecName.LZO
