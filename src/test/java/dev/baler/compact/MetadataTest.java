@@ -110,7 +110,9 @@ class MetadataTest {
       PageHeader expected = Util.readPageHeader(stream);
       assertThat(PageHeaders.read(cursor)).isEqualTo(expected);
       int size = expected.getCompressed_page_size();
-      assertThat(cursor.readNBytes(size)).isEqualTo(stream.readNBytes(size));
+      Span body = cursor.next(size);
+      assertThat(Arrays.copyOfRange(body.array(), body.at(), body.at() + body.size()))
+          .isEqualTo(stream.readNBytes(size));
     }
   }
 
